@@ -1,0 +1,17 @@
+//! Provenance labels and their joins.
+//!
+//! A label says who wrote a value (its sources), who steered its choice (its influences) and who may see it (its
+//! readers). A [`Label`] is a small id that means something only in the [`Labels`] table that made it.
+
+mod label;
+mod origin;
+mod origin_sets;
+mod readers;
+mod table;
+mod tree;
+
+pub use label::Label;
+pub use origin::{Origin, Site};
+pub use readers::Readers;
+pub use table::Labels;
+pub use tree::LabelTree;

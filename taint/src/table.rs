@@ -1,0 +1,247 @@
+//! The table that gives labels their meaning.
+
+use crate::origin_sets::{OriginSets, SetId};
+use crate::readers::{ReaderSets, ReadersId};
+use crate::{Label, Origin, Readers};
+use std::collections::HashMap;
+use std::sync::Arc;
+
+const RECENT_JOINS: usize = 1024;
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+struct Parts {
+    sources: SetId,
+    influences: SetId,
+    readers: ReadersId,
+    written_by_untrusted: bool,
+    /// Whether anything untrusted wrote or steered the value.
+    untrusted: bool,
+}
+
+struct Entry {
+    parts: Parts,
+    /// Other forms of this label, clean until first asked for.
+    steered: Label,
+    computed: Label,
+}
+
+/// All the labels of one session.
+pub struct Labels {
+    entries: Vec<Entry>,
+    ids: HashMap<Parts, Label>,
+    /// Direct-mapped. A collision only costs a slower join, so the hash needs no key.
+    recent: Box<[(Label, Label, Label); RECENT_JOINS]>,
+    origins: Vec<Arc<Origin>>,
+    origin_labels: HashMap<Arc<Origin>, Label>,
+    sets: OriginSets,
+    readers: ReaderSets,
+}
+
+impl Default for Labels {
+    fn default() -> Labels {
+        Labels::new()
+    }
+}
+
+impl Labels {
+    pub fn new() -> Labels {
+        let mut labels = Labels {
+            entries: Vec::new(),
+            ids: HashMap::new(),
+            recent: Box::new([Default::default(); RECENT_JOINS]),
+            origins: Vec::new(),
+            origin_labels: HashMap::new(),
+            sets: OriginSets::new(),
+            readers: ReaderSets::new(),
+        };
+        labels.intern(Parts {
+            sources: SetId::EMPTY,
+            influences: SetId::EMPTY,
+            readers: ReadersId::ANYONE,
+            written_by_untrusted: false,
+            untrusted: false,
+        });
+        labels
+    }
+
+    #[inline(always)]
+    #[expect(clippy::indexing_slicing, reason = "a label from another table is a bug that must not get a verdict")]
+    fn entry(&self, label: Label) -> &Entry {
+        &self.entries[label.index()]
+    }
+
+    fn intern(&mut self, mut parts: Parts) -> Label {
+        // Writing a value is more than steering it, and dropping the repeat keeps loops on the fast path.
+        if self.sets.plainly_holds(parts.sources, parts.influences) {
+            parts.influences = SetId::EMPTY;
+        }
+        *self.ids.entry(parts).or_insert_with(|| {
+            self.entries.push(Entry { parts, steered: Label::CLEAN, computed: Label::CLEAN });
+            Label::at(self.entries.len() - 1, parts.influences != SetId::EMPTY)
+        })
+    }
+
+    /// The label of data that `origin` wrote. Trusted, public data is clean, and its origin is not kept.
+    pub fn written_by(&mut self, origin: Origin) -> Label {
+        if origin.trusted && origin.readers.is_anyone() {
+            return Label::CLEAN;
+        }
+        if let Some(&known) = self.origin_labels.get(&origin) {
+            return known;
+        }
+        let parts = Parts {
+            sources: self.sets.small_set(&[self.origins.len() as u32]),
+            influences: SetId::EMPTY,
+            readers: self.readers.intern(origin.readers.clone()),
+            written_by_untrusted: !origin.trusted,
+            untrusted: !origin.trusted,
+        };
+        let (label, origin) = (self.intern(parts), Arc::new(origin));
+        self.origins.push(origin.clone());
+        self.origin_labels.insert(origin, label);
+        label
+    }
+
+    /// Unites the sources and the influences, and intersects the readers.
+    #[inline(always)]
+    pub fn join(&mut self, a: Label, b: Label) -> Label {
+        if b.is_clean() || a == b {
+            a
+        } else if a.is_clean() {
+            b
+        } else {
+            let slot = (a.0.wrapping_mul(0x9E37_79B1) ^ b.0.wrapping_mul(0x85EB_CA6B)) as usize >> 22;
+            match self.recent.get(slot) {
+                Some(&(left, right, joined)) if left == a && right == b => joined,
+                _ => self.join_anew(a, b, slot),
+            }
+        }
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn join_anew(&mut self, a: Label, b: Label, slot: usize) -> Label {
+        let (left, right) = (self.entry(a).parts, self.entry(b).parts);
+        let parts = Parts {
+            sources: self.sets.union(left.sources, right.sources),
+            influences: self.sets.union(left.influences, right.influences),
+            readers: self.readers.intersection(left.readers, right.readers),
+            written_by_untrusted: left.written_by_untrusted || right.written_by_untrusted,
+            untrusted: left.untrusted || right.untrusted,
+        };
+        let joined = if parts == left { a } else { self.intern(parts) };
+        if let Some(recent) = self.recent.get_mut(slot) {
+            *recent = (a, b, joined);
+        }
+        joined
+    }
+
+    /// What a value labelled `label` adds to one that it selects: all its origins, as influences.
+    #[inline(always)]
+    pub fn steered(&mut self, label: Label) -> Label {
+        if label.is_clean() {
+            return label;
+        }
+        let known = self.entry(label).steered;
+        if known.is_clean() { self.steer_anew(label) } else { known }
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn steer_anew(&mut self, label: Label) -> Label {
+        let parts = self.entry(label).parts;
+        let influences = self.sets.union(parts.sources, parts.influences);
+        let steered = self.intern(Parts { sources: SetId::EMPTY, influences, written_by_untrusted: false, ..parts });
+        if let Some(entry) = self.entries.get_mut(label.index()) {
+            entry.steered = steered;
+        }
+        steered
+    }
+
+    /// The label of a new value made from one labelled `label`: all its origins, as sources.
+    #[inline(always)]
+    pub fn computed(&mut self, label: Label) -> Label {
+        if !label.has_influences() {
+            return label;
+        }
+        let known = self.entry(label).computed;
+        if known.is_clean() { self.compute_anew(label) } else { known }
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn compute_anew(&mut self, label: Label) -> Label {
+        let parts = self.entry(label).parts;
+        let sources = self.sets.union(parts.sources, parts.influences);
+        let computed =
+            self.intern(Parts { sources, influences: SetId::EMPTY, written_by_untrusted: parts.untrusted, ..parts });
+        if let Some(entry) = self.entries.get_mut(label.index()) {
+            entry.computed = computed;
+        }
+        computed
+    }
+
+    /// Whether `high` has no more readers than `low` and is no more trusted.
+    #[inline(always)]
+    pub fn covers(&self, high: Label, low: Label) -> bool {
+        if high == low || low.is_clean() {
+            return true;
+        }
+        let (high, low) = (&self.entry(high).parts, &self.entry(low).parts);
+        high.untrusted >= low.untrusted && self.readers.includes(low.readers, high.readers)
+    }
+
+    /// `label` as a limit on readers alone: it steers, and counts as trusted.
+    pub fn secrecy_of(&mut self, label: Label) -> Label {
+        let steered = self.steered(label);
+        match self.entry(steered).parts {
+            parts if parts.readers == ReadersId::ANYONE => Label::CLEAN,
+            parts if parts.untrusted => self.intern(Parts { untrusted: false, ..parts }),
+            _ => steered,
+        }
+    }
+
+    /// `label` as a loss of trust alone: it steers, and anyone may read it.
+    pub fn distrust_of(&mut self, label: Label) -> Label {
+        let steered = self.steered(label);
+        match self.entry(steered).parts {
+            parts if parts.untrusted => self.intern(Parts { readers: ReadersId::ANYONE, ..parts }),
+            _ => Label::CLEAN,
+        }
+    }
+
+    pub fn readers(&self, label: Label) -> &Readers {
+        self.readers.get(self.entry(label).parts.readers)
+    }
+
+    pub fn is_written_by_untrusted(&self, label: Label) -> bool {
+        self.entry(label).parts.written_by_untrusted
+    }
+
+    /// Whether anything untrusted wrote or steered the value.
+    pub fn is_untrusted(&self, label: Label) -> bool {
+        self.entry(label).parts.untrusted
+    }
+
+    /// Who wrote the value, oldest first. This walks the whole set: use it to explain, not to decide.
+    pub fn sources(&self, label: Label) -> Vec<&Origin> {
+        self.origins_at(self.sets.members(self.entry(label).parts.sources))
+    }
+
+    /// Who steered the value and did not write it, oldest first. As costly as [`Labels::sources`].
+    pub fn influences(&self, label: Label) -> Vec<&Origin> {
+        let parts = self.entry(label).parts;
+        let (sources, mut influences) = (self.sets.members(parts.sources), self.sets.members(parts.influences));
+        influences.retain(|origin| sources.binary_search(origin).is_err());
+        self.origins_at(influences)
+    }
+
+    fn origins_at(&self, indices: Vec<u32>) -> Vec<&Origin> {
+        indices.into_iter().filter_map(|index| self.origins.get(index as usize).map(|origin| &**origin)).collect()
+    }
+
+    /// About how much memory the table holds.
+    pub fn bytes(&self) -> usize {
+        self.entries.len() * 64 + self.origins.len() * 160 + self.sets.bytes() + self.readers.bytes()
+    }
+}
