@@ -1,0 +1,1 @@
+//! Carries out the calls that the gate permits.
