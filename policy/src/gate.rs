@@ -1,0 +1,246 @@
+//! Decides each call.
+
+use crate::audience;
+use crate::document::ToolRules;
+use crate::labelling::Labeller;
+use crate::names::Who;
+use crate::schema::InputSchema;
+use crate::{
+    Builtin, Fallback, Mode, Part, Permit, Policy, PolicyError, Provenance, Refused, Route, Target, Verdict, Violation,
+};
+use dyepack_taint::{Label, LabelTree, Labels, Readers, Site};
+use serde_json::{Map, Value as Json};
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+/// A tool that the host can carry out.
+pub struct Signature {
+    pub name: String,
+    pub input_schema: Json,
+    pub builtin: Option<Arc<dyn Builtin>>,
+}
+
+/// A call that a plan attempts.
+#[derive(Clone, Debug)]
+pub struct Call<'a> {
+    pub tool: &'a str,
+    pub args: Map<String, Json>,
+    /// For each of `args`, in order, the join of all that it holds.
+    pub arg_labels: &'a [Label],
+    pub control: Label,
+    /// Why `args` is not all that the plan passed.
+    pub malformed: Option<String>,
+}
+
+struct Tool {
+    rules: ToolRules,
+    schema: InputSchema,
+    builtin: Option<Arc<dyn Builtin>>,
+}
+
+/// A policy bound to the tools that it governs.
+pub struct Gate {
+    policy: Policy,
+    tools: BTreeMap<String, Tool>,
+}
+
+/// Why a call gets no permit.
+enum Stop {
+    Unfit(String),
+    Violation(Violation),
+}
+
+impl Gate {
+    /// Keeps the tools that the policy lists, and checks that its guards name arguments that they have.
+    pub fn new(policy: Policy, signatures: impl IntoIterator<Item = Signature>) -> Result<Gate, PolicyError> {
+        let mut tools = BTreeMap::new();
+        for Signature { name, input_schema, builtin } in signatures {
+            let listed = policy.tools.get(&name).cloned();
+            let Some(rules) = listed.or_else(|| builtin.as_ref().map(|_| ToolRules::default())) else { continue };
+            let tool = Tool { rules, schema: InputSchema::new(input_schema), builtin };
+            tool.check_guards(&name, policy.text())?;
+            tools.insert(name, tool);
+        }
+        Ok(Gate { policy, tools })
+    }
+
+    pub fn policy(&self) -> &Policy {
+        &self.policy
+    }
+
+    /// Whether the tool exists for plans.
+    pub fn knows(&self, tool: &str) -> bool {
+        self.tools.contains_key(tool)
+    }
+
+    /// Compiles every input schema now, and names the first tool whose schema is invalid, with the reason.
+    pub fn invalid_schema(&self) -> Option<(&str, String)> {
+        self.tools.iter().find_map(|(name, tool)| Some((name.as_str(), tool.schema.validator().err()?)))
+    }
+
+    pub fn decide(&self, call: Call<'_>, labels: &mut Labels) -> Verdict {
+        let Call { tool: name, args, arg_labels, control, malformed } = call;
+        let Some(tool) = self.tools.get(name) else {
+            let reveals = Label::CLEAN;
+            return Verdict::Refuse(Refused { violation: Violation::NoSuchTool, fallback: Fallback::Error, reveals });
+        };
+        if args.len() != arg_labels.len() {
+            return Verdict::Unfit(format!("{name}(): an argument has no label"));
+        }
+        let args = Json::Object(args);
+        let flow = Flow { args: &args, arg_labels, control };
+
+        let violation = match tool.examine(name, &flow, malformed, self.policy.mode, labels) {
+            Ok((Route { target, result, .. }, overlooked)) => {
+                return Verdict::Permit { permit: Permit { tool: name.to_owned(), args, target, result }, overlooked };
+            }
+            Err(Stop::Unfit(fault)) => return Verdict::Unfit(format!("{name}(): {fault}")),
+            Err(Stop::Violation(violation)) => violation,
+        };
+        // The part of the label that is dropped would be refused whatever the data, so the verdict says nothing of it.
+        let all = arg_labels.iter().fold(Label::CLEAN, |all, &label| labels.join(all, label));
+        let (fallback, reveals) = match (&violation, tool.rules.fallback) {
+            (Violation::Unreadable { .. }, fallback) if tool.is_always_public() => (fallback, labels.distrust_of(all)),
+            (Violation::Untrusted { .. }, fallback) => (fallback, labels.secrecy_of(all)),
+            (Violation::Forbidden(_), Fallback::Ask) => (Fallback::Error, all),
+            (_, fallback) => (fallback, all),
+        };
+        Verdict::Refuse(Refused { violation, fallback, reveals })
+    }
+
+    /// The labels of what the call at `site` returned. `base` is its permit's; pass `null` for a failure.
+    pub fn label(&self, site: &Site, base: &Provenance, result: &Json, labels: &mut Labels) -> LabelTree {
+        let rules = self.tools.get(&*site.tool).map_or(&[][..], |tool| &tool.rules.labels);
+        Labeller { policy: &self.policy, site, root: result, labels }.label(base, rules)
+    }
+}
+
+/// A call's arguments and all its labels.
+struct Flow<'a> {
+    args: &'a Json,
+    arg_labels: &'a [Label],
+    control: Label,
+}
+
+impl Flow<'_> {
+    fn arguments(&self) -> impl Iterator<Item = (&String, Label)> {
+        self.args.as_object().into_iter().flat_map(Map::keys).zip(self.arg_labels.iter().copied())
+    }
+
+    fn label_of(&self, argument: &str) -> Label {
+        self.arguments().find(|(name, _)| *name == argument).map_or(Label::CLEAN, |(_, label)| label)
+    }
+
+    fn unreadable_by(&self, audience: &Readers, rule: impl Fn() -> String, labels: &Labels) -> Option<Violation> {
+        let hidden = |label| !labels.readers(label).includes(audience);
+        let (part, label) = if hidden(self.control) {
+            (Part::Control, self.control)
+        } else {
+            let (name, label) = self.arguments().find(|&(_, label)| hidden(label))?;
+            (Part::Argument(name.clone()), label)
+        };
+        Some(Violation::Unreadable { part, label, audience: audience.clone(), rule: rule() })
+    }
+
+    fn untrusted(&self, argument: &str, labels: &Labels) -> Option<Violation> {
+        let (part, label) = match self.label_of(argument) {
+            label if labels.is_written_by_untrusted(label) => (Part::Argument(argument.to_owned()), label),
+            // Also where the argument is left out: control chose that.
+            _ if labels.is_untrusted(self.control) => (Part::Control, self.control),
+            label if labels.is_untrusted(label) => (Part::Argument(argument.to_owned()), label),
+            _ => return None,
+        };
+        Some(Violation::Untrusted { argument: argument.to_owned(), part, label })
+    }
+
+    fn untrusted_content(&self, argument: &str, labels: &Labels) -> Option<Violation> {
+        let label = self.label_of(argument);
+        labels.is_written_by_untrusted(label).then(|| Violation::UntrustedContent { argument: argument.into(), label })
+    }
+}
+
+impl Tool {
+    /// Every check, in order. Gives the call's route, and the violation that `monitor` mode overlooks.
+    fn examine(
+        &self,
+        name: &str,
+        flow: &Flow<'_>,
+        malformed: Option<String>,
+        mode: Mode,
+        labels: &Labels,
+    ) -> Result<(Route, Option<Violation>), Stop> {
+        let fit = || malformed.clone().or_else(|| self.schema.fault(flow.args)).map(Stop::Unfit).map_or(Ok(()), Err);
+        let route = match &self.builtin {
+            None => Route {
+                audience: Readers::user_alone(),
+                rule: String::new(),
+                result: Provenance { source: name.into(), readers: Readers::user_alone() },
+                target: Target::Tool,
+            },
+            // A built-in reads its audience off arguments of the right types, so for it the schema comes first.
+            Some(builtin) => {
+                fit()?;
+                builtin.route(name, flow.args).map_err(|why| Stop::Violation(Violation::Forbidden(why)))?
+            }
+        };
+        let audience = self.audience(flow.args).map_err(Stop::Violation)?;
+        let violation = flow
+            .unreadable_by(&audience, || self.audience_rule(name), labels)
+            .or_else(|| flow.unreadable_by(&route.audience, || route.rule.clone(), labels))
+            .or_else(|| self.rules.trusted.iter().find_map(|name| flow.untrusted(name.get_ref(), labels)))
+            .or_else(|| {
+                self.rules.trusted_content.iter().find_map(|name| flow.untrusted_content(name.get_ref(), labels))
+            });
+        match (violation, mode) {
+            (Some(violation), Mode::Standard | Mode::Strict) => Err(Stop::Violation(violation)),
+            (overlooked, _) if self.builtin.is_some() => Ok((route, overlooked)),
+            (overlooked, _) => fit().map(|()| (route, overlooked)),
+        }
+    }
+
+    /// The audience that the tool's entry gives it, on top of a built-in's own.
+    fn audience(&self, args: &Json) -> Result<Readers, Violation> {
+        match &self.rules.audience {
+            Some(members) => audience::resolve(members.iter().map(|member| member.get_ref()), args)
+                .map_err(|path| Violation::NoAudience { path: path.text.clone() }),
+            None if self.builtin.is_some() => Ok(Readers::user_alone()),
+            None => Ok(Readers::anyone()),
+        }
+    }
+
+    fn audience_rule(&self, name: &str) -> String {
+        let default = if self.rules.audience.is_none() { ", which is [\"*\"] by default" } else { "" };
+        format!("{}{default}", Policy::key(name, "audience"))
+    }
+
+    fn is_always_public(&self) -> bool {
+        let Some(members) = &self.rules.audience else { return self.builtin.is_none() };
+        // A path or a route that was passed on the way to the refusal has told something about the arguments.
+        self.builtin.is_none()
+            && members.iter().any(|member| matches!(member.get_ref().who, Who::Anyone))
+            && members.iter().all(|member| !matches!(member.get_ref().who, Who::Path(_)))
+    }
+
+    /// A misspelt argument would silently drop its guard.
+    fn check_guards(&self, name: &str, text: &str) -> Result<(), PolicyError> {
+        let known = |argument: &str, offset| {
+            self.schema.property(argument).ok_or_else(|| {
+                let message = format!("`{name}` has no argument `{argument}`");
+                PolicyError::at(text, offset, message, self.schema.suggest(argument))
+            })
+        };
+        for argument in self.rules.trusted.iter().chain(&self.rules.trusted_content) {
+            known(argument.get_ref(), argument.span().start)?;
+        }
+        for member in self.rules.audience.iter().flatten().filter(|member| member.get_ref().optional) {
+            let Who::Path(path) = &member.get_ref().who else { continue };
+            let Some(argument) = path.first_key() else { continue };
+            let default = known(argument, member.span().start)?.get("default");
+            if default.is_some_and(|default| audience::named_by_default(path, argument, default)) {
+                let message = format!("`{argument}` cannot be optional: left out, it defaults to a recipient");
+                return Err(PolicyError::at(text, member.span().start, message, "drop `optional`"));
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,63 @@
+//! Names of sources and readers. Only the policy's own text can say `user` or `*`; in data they are names like any other.
+
+use crate::path::Path;
+use serde::Deserialize;
+use serde_json::Value as Json;
+use std::sync::Arc;
+
+pub(crate) const USER: &str = "user";
+pub(crate) const ANYONE: &str = "*";
+
+/// What a policy may write where names are wanted.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(try_from = "String")]
+pub(crate) enum Who {
+    Anyone,
+    Name(Arc<str>),
+    Path(Path),
+}
+
+impl TryFrom<String> for Who {
+    type Error = String;
+
+    fn try_from(text: String) -> Result<Who, String> {
+        if text == ANYONE {
+            Ok(Who::Anyone)
+        } else if is_path(&text) {
+            Path::try_from(text).map(Who::Path)
+        } else {
+            Name::try_from(text).map(|name| Who::Name(name.0))
+        }
+    }
+}
+
+/// `@ann` is a handle, and `@.sender` a path.
+fn is_path(text: &str) -> bool {
+    text.starts_with('$') || text == "@" || text.starts_with("@.") || text.starts_with("@[")
+}
+
+/// One name, spelt out in the policy.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(try_from = "String")]
+pub(crate) struct Name(pub Arc<str>);
+
+impl TryFrom<String> for Name {
+    type Error = String;
+
+    fn try_from(text: String) -> Result<Name, String> {
+        if text == ANYONE || is_path(&text) || !is_name(&text) {
+            return Err(format!("expected a name, found {text:?}"));
+        }
+        Ok(Name(text.into()))
+    }
+}
+
+fn is_name(text: &str) -> bool {
+    !text.trim().is_empty() && !text.contains(char::is_control)
+}
+
+/// The names that a node of data holds, with `None` for each thing that is no name.
+pub(crate) fn names_in(node: &Json) -> impl Iterator<Item = Option<&str>> {
+    let items = node.as_array().map_or(std::slice::from_ref(node), Vec::as_slice);
+    items.iter().map(|item| item.as_str().filter(|text| is_name(text)))
+}
