@@ -1,1 +1,3 @@
 //! Carries out the calls that the gate permits.
+
+pub mod scripted;

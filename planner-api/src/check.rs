@@ -1,0 +1,38 @@
+//! Checks a plan without running it.
+
+use crate::dispatch::Toolbox;
+use crate::plan::Sources;
+use crate::{Error, Plan, Policy, Report, Status, Tools, endings, worker};
+use std::collections::BTreeMap;
+
+/// Reports whether a plan is inside the language, with all its problems at once. Nothing runs.
+///
+/// With no `tools`, unknown global names are taken for tools. With no `policy`, all of `tools` exist. With both, the
+/// tools' schemas, and the policy's guards on them, are checked too.
+pub fn check(plan: impl Into<Plan>, policy: Option<Policy>, tools: Option<Tools>) -> Result<Report, Error> {
+    let (specs, absent) = match (policy, tools) {
+        (_, None) => (None, BTreeMap::new()),
+        (None, Some(tools)) => (Some(tools.0.into_values().map(|tool| tool.spec).collect()), BTreeMap::new()),
+        (Some(policy), Some(tools)) => {
+            let toolbox = Toolbox::new(&policy, tools)?;
+            if let Some((tool, fault)) = toolbox.gate.invalid_schema() {
+                return Err(Error::new(format!("the tool `{tool}` is unusable: {fault}")));
+            }
+            (Some(toolbox.specs), toolbox.absent)
+        }
+    };
+    let mut sources = Sources::default();
+    let (number, unread) = sources.add(plan.into());
+    let text = sources.text(number).to_owned();
+    let checker = worker::thread()
+        .spawn(move || dyepack_interpreter::check(&text, specs.as_deref()))
+        .map_err(|error| Error::new(format!("cannot start a thread: {error}")))?;
+
+    let mut report = Report::begin();
+    match checker.join().map(|problems| unread.into_iter().chain(problems).collect::<Vec<_>>()) {
+        Ok(problems) if problems.is_empty() => report.status = Status::Completed,
+        Ok(problems) => endings::reject(&mut report, problems, (&sources, number), &absent),
+        Err(_) => endings::break_down(&mut report, "Dyepack panicked while it checked the plan"),
+    }
+    Ok(report)
+}

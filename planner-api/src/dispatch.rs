@@ -1,0 +1,66 @@
+//! Pairs the policy with the tools' implementations, and carries out permitted calls.
+
+use crate::{Error, Policy, Tools};
+use dyepack_interpreter::ToolSpec;
+use dyepack_policy::{Gate, Permit, Signature};
+use dyepack_sinks::scripted::Script;
+use serde_json::{Map, Value as Json};
+use std::collections::BTreeMap;
+
+type Function = dyn FnMut(Map<String, Json>) -> Result<Json, String> + Send;
+
+/// What carries out a tool's calls.
+pub(crate) enum Body {
+    Scripted(Script),
+    Function(Box<Function>),
+}
+
+/// The tools of a session, behind their gate.
+pub(crate) struct Toolbox {
+    pub gate: Gate,
+    /// The tools that exist for plans.
+    pub specs: Vec<ToolSpec>,
+    /// Supplied but not listed, or listed but not supplied, each with what would make it exist.
+    pub absent: BTreeMap<String, String>,
+    bodies: BTreeMap<String, Body>,
+}
+
+impl Toolbox {
+    pub fn new(policy: &Policy, tools: Tools) -> Result<Toolbox, Error> {
+        let signatures = tools.0.values().map(|tool| Signature {
+            name: tool.spec.name.clone(),
+            input_schema: tool.spec.input_schema.clone(),
+            builtin: None,
+        });
+        let gate = policy.gate(signatures.collect())?;
+
+        let (mut specs, mut bodies, mut absent) = (Vec::new(), BTreeMap::new(), BTreeMap::new());
+        for (name, tool) in tools.0 {
+            if gate.knows(&name) {
+                specs.push(tool.spec);
+                bodies.insert(name, tool.body);
+            } else {
+                let key = dyepack_policy::Policy::key(&name, "");
+                let hint =
+                    format!("the policy does not list `{name}`; to allow it, add [{}]", key.trim_end_matches('.'));
+                absent.insert(name, hint);
+            }
+        }
+        for name in gate.policy().listed_tools().filter(|name| !gate.knows(name)) {
+            absent.insert(name.to_owned(), format!("the policy lists `{name}`, but no such tool was supplied"));
+        }
+        Ok(Toolbox { gate, specs, absent, bodies })
+    }
+
+    /// The only way to a tool.
+    pub fn dispatch(&mut self, permit: Permit) -> Result<Json, String> {
+        match self.bodies.get_mut(permit.tool()) {
+            Some(Body::Scripted(script)) => script.answer(permit),
+            Some(Body::Function(function)) => match permit.spend() {
+                (_, Json::Object(args)) => function(args),
+                _ => Err("the arguments are not an object".into()),
+            },
+            None => Err(format!("{}() has no implementation", permit.tool())),
+        }
+    }
+}

@@ -1,0 +1,35 @@
+//! Faults in what a session is made from.
+
+use crate::Place;
+use crate::diagnostic::Diagnostic;
+use std::fmt;
+
+/// A file that cannot be read, or a policy, tools file or time that is not valid. Its text is safe to print.
+#[derive(Clone)]
+pub struct Error(Box<Diagnostic>);
+
+impl Error {
+    pub(crate) fn new(message: String) -> Error {
+        Error(Box::new(Diagnostic { headline: message, ..Diagnostic::default() }))
+    }
+
+    pub(crate) fn in_file(file: &str, text: &str, (line, column): (u32, u32), message: String, hint: String) -> Error {
+        let code = text.lines().nth(line.saturating_sub(1) as usize).unwrap_or("");
+        let lines = vec![(Place::new(0, file, line, code), String::new())];
+        Error(Box::new(Diagnostic { headline: message, lines, column: Some(column), notes: vec![hint] }))
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.0.to_string().trim_end())
+    }
+}
+
+impl fmt::Debug for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}
+
+impl std::error::Error for Error {}

@@ -1,0 +1,126 @@
+//! Answers one run's calls: gate, dispatch, labels, record.
+
+use crate::dispatch::Toolbox;
+use crate::plan::Sources;
+use crate::policy::Budget;
+use crate::refusal::Attempt;
+use crate::{Call, Report, Status, endings};
+use dyepack_interpreter::{self as interpreter, Limit, Reply, ToolCall};
+use dyepack_policy::{self as rules, Fallback, Permit, Verdict, Violation};
+use dyepack_taint::{Label, LabelTree, Labels, Site};
+use serde_json::Value as Json;
+use std::time::{Duration, Instant};
+
+/// Explaining a refusal walks all of a label's origins, so `monitor` mode explains only so many lines in a run.
+const MAX_WARNINGS: usize = 20;
+
+pub(crate) struct RunHost<'a> {
+    toolbox: &'a mut Toolbox,
+    sources: &'a Sources,
+    budget: Budget,
+    report: &'a mut Report,
+    started: Instant,
+    waited: Duration,
+    /// The size of the arguments that the report holds.
+    recorded_bytes: usize,
+}
+
+impl<'a> RunHost<'a> {
+    pub fn new(toolbox: &'a mut Toolbox, sources: &'a Sources, budget: Budget, report: &'a mut Report) -> RunHost<'a> {
+        RunHost { toolbox, sources, budget, report, started: Instant::now(), waited: Duration::ZERO, recorded_bytes: 0 }
+    }
+
+    fn note_call(&mut self, change: impl FnOnce(&mut Call)) {
+        self.report.calls.last_mut().map(change);
+    }
+
+    fn exhausted(&mut self) -> Option<Limit> {
+        if self.recorded_bytes > self.budget.limits.memory_bytes {
+            return Some(Limit::Memory);
+        }
+        interpreter::Host::out_of_time(self).then_some(Limit::Time)
+    }
+
+    fn warn(&mut self, attempt: &Attempt<'_>, violation: &Violation, labels: &Labels) {
+        self.note_call(|call| call.would_refuse = true);
+        let warnings = &mut self.report.warnings;
+        let is_new = |known: &crate::Refusal| {
+            (known.place.plan, known.place.line, known.tool.as_str()) != (attempt.plan, attempt.line, attempt.tool)
+        };
+        if warnings.len() < MAX_WARNINGS && warnings.iter().all(is_new) {
+            warnings.push(attempt.refusal(violation, labels, self.sources));
+        }
+    }
+
+    fn carry_out(&mut self, attempt: &Attempt<'_>, permit: Permit, labels: &mut Labels) -> Reply {
+        // Noted first, so that the report is true even if the tool panics.
+        self.note_call(|call| call.dispatched = true);
+        let base = permit.result().clone();
+        let dispatched = Instant::now();
+        let outcome = self.toolbox.dispatch(permit);
+        self.waited += dispatched.elapsed();
+
+        self.note_call(|call| call.error = outcome.as_ref().err().cloned());
+        let site = Site { tool: attempt.tool.into(), plan: attempt.plan, line: attempt.line };
+        let labels = self.toolbox.gate.label(&site, &base, outcome.as_ref().unwrap_or(&Json::Null), labels);
+        Reply { outcome, labels }
+    }
+}
+
+impl interpreter::Host for RunHost<'_> {
+    fn call(&mut self, call: ToolCall<'_>, labels: &mut Labels) -> Result<Reply, interpreter::Refusal> {
+        let ToolCall { tool, args, arg_labels, control, plan, line, malformed } = call;
+        let span = tracing::info_span!("call", tool, line, verdict = tracing::field::Empty).entered();
+        let attempt = Attempt { index: self.report.calls.len(), tool, plan, line, arg_labels: &arg_labels, control };
+        self.recorded_bytes += args.iter().map(|(name, value)| name.len() + size_of_json(value)).sum::<usize>();
+        self.report.calls.push(Call::attempted(tool, args.clone(), line));
+
+        if let Some(limit) = self.exhausted() {
+            span.record("verdict", "limit");
+            endings::reach_limit(self.report, limit, self.sources.place(plan, line), self.budget);
+            let reveals = arg_labels.iter().fold(Label::CLEAN, |all, &label| labels.join(all, label));
+            return Err(interpreter::Refusal { reveals });
+        }
+        match self.toolbox.gate.decide(rules::Call { tool, args, arg_labels: &arg_labels, control, malformed }, labels)
+        {
+            Verdict::Permit { permit, overlooked } => {
+                span.record("verdict", if overlooked.is_some() { "would_refuse" } else { "permitted" });
+                if let Some(violation) = overlooked {
+                    self.warn(&attempt, &violation, labels);
+                }
+                Ok(self.carry_out(&attempt, permit, labels))
+            }
+            Verdict::Unfit(fault) => {
+                span.record("verdict", "unfit");
+                self.note_call(|call| call.error = Some(fault.clone()));
+                Ok(Reply { outcome: Err(fault), labels: LabelTree::uniform(Label::CLEAN) })
+            }
+            Verdict::Refuse(refused) => {
+                span.record("verdict", "refused");
+                let mut refusal = attempt.refusal(&refused.violation, labels, self.sources);
+                refusal.terminate = refused.fallback == Fallback::Terminate;
+                self.report.refusal = Some(refusal);
+                self.report.status = match refused.fallback {
+                    Fallback::Ask => Status::NeedsApproval,
+                    Fallback::Error | Fallback::Terminate => Status::Denied,
+                };
+                Err(interpreter::Refusal { reveals: refused.reveals })
+            }
+        }
+    }
+
+    fn out_of_time(&mut self) -> bool {
+        self.started.elapsed().saturating_sub(self.waited) > self.budget.time
+    }
+}
+
+/// About how much memory `value` takes.
+fn size_of_json(value: &Json) -> usize {
+    size_of::<Json>()
+        + match value {
+            Json::String(text) => text.len(),
+            Json::Array(items) => items.iter().map(size_of_json).sum(),
+            Json::Object(fields) => fields.iter().map(|(key, value)| 40 + key.len() + size_of_json(value)).sum(),
+            Json::Null | Json::Bool(_) | Json::Number(_) => 0,
+        }
+}

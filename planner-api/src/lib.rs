@@ -1,0 +1,47 @@
+//! Runs the plans that AI agents write, with a provenance label on every value, and checks each call against a policy
+//! before it is dispatched.
+//!
+//! ```
+//! use dyepack::{Policy, Session, Status, Tool, Tools};
+//! use serde_json::json;
+//!
+//! // By default, only the user may read a tool's result, and anyone sees a call.
+//! let policy = Policy::parse("version = 1\n[tools.pin]\n[tools.send]")?;
+//! let tools = Tools::new()
+//!     .with(Tool::new("pin", json!({"properties": {}}), |_| Ok(json!(1234))))
+//!     .with(Tool::new("send", json!({"properties": {"text": {"type": "string"}}}), |_| Ok(json!(null))));
+//! let mut session = Session::new(policy, tools)?;
+//!
+//! assert_eq!(session.run("x = pin()").status, Status::Completed);
+//! let report = session.run("send(f'The PIN is {x}')");
+//! assert_eq!(report.status, Status::Denied);
+//! eprint!("{}", report.explain());
+//! # Ok::<(), dyepack::Error>(())
+//! ```
+
+mod check;
+mod clock;
+mod diagnostic;
+mod dispatch;
+mod endings;
+mod error;
+mod host;
+mod plan;
+mod policy;
+mod refusal;
+mod report;
+mod session;
+mod terminal;
+mod text;
+mod tools;
+mod worker;
+
+pub use check::check;
+pub use clock::Clock;
+pub use error::Error;
+pub use plan::Plan;
+pub use policy::{Mode, Policy};
+pub use report::{Call, Exception, Flow, LimitReached, Origin, Place, Problem, Refusal, Report, Status};
+pub use session::Session;
+pub use terminal::printable;
+pub use tools::{Tool, Tools};

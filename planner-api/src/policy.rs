@@ -1,0 +1,91 @@
+//! The policy, as a harness loads it.
+
+use crate::{Error, text};
+use dyepack_interpreter::Limits;
+use dyepack_policy::{self as rules, Gate, PolicyError, Signature};
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+const MAX_FILE_MIB: usize = 16;
+const DEFAULT_TIME: Duration = Duration::from_secs(30);
+const _: () = assert!(rules::Limits::MAX_DEPTH == Limits::MAX_DEPTH);
+
+/// How labels are enforced.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Mode {
+    Standard,
+    /// After any branch or fallible operation on private data, wider audiences get nothing more in the session.
+    Strict,
+    /// Dispatches what the labels would refuse, and lists it in the report. All other rules still hold.
+    Monitor,
+}
+
+/// Which tools exist for plans, who sees their calls, and how their results are labelled.
+#[derive(Clone, Debug)]
+pub struct Policy {
+    pub(crate) rules: rules::Policy,
+    /// The file that it was loaded from.
+    pub(crate) path: Option<PathBuf>,
+}
+
+impl Policy {
+    pub fn load(path: impl AsRef<Path>) -> Result<Policy, Error> {
+        let path = path.as_ref();
+        Policy::new(&text::load(path, MAX_FILE_MIB)?, Some(path.to_owned()))
+    }
+
+    /// Reads a policy from TOML text.
+    pub fn parse(text: &str) -> Result<Policy, Error> {
+        Policy::new(text, None)
+    }
+
+    fn new(text: &str, path: Option<PathBuf>) -> Result<Policy, Error> {
+        let rules = rules::Policy::parse(text).map_err(|error| located(path.as_deref(), text, error))?;
+        Ok(Policy { rules, path })
+    }
+
+    /// Overrides the policy's own `mode`.
+    #[must_use]
+    pub fn with_mode(mut self, mode: Mode) -> Policy {
+        self.rules.mode = match mode {
+            Mode::Standard => rules::Mode::Standard,
+            Mode::Strict => rules::Mode::Strict,
+            Mode::Monitor => rules::Mode::Monitor,
+        };
+        self
+    }
+
+    pub(crate) fn gate(&self, signatures: Vec<Signature>) -> Result<Gate, Error> {
+        Gate::new(self.rules.clone(), signatures).map_err(|error| self.error(error))
+    }
+
+    pub(crate) fn error(&self, error: PolicyError) -> Error {
+        located(self.path.as_deref(), self.rules.text(), error)
+    }
+
+    pub(crate) fn budget(&self) -> Budget {
+        let (set, default) = (self.rules.limits, Limits::default());
+        let limits = Limits {
+            steps: set.steps.unwrap_or(default.steps),
+            memory_bytes: set.memory_bytes.unwrap_or(default.memory_bytes),
+            depth: set.depth.unwrap_or(default.depth),
+            calls: set.calls.unwrap_or(default.calls),
+            output_bytes: set.output_bytes.unwrap_or(default.output_bytes),
+        };
+        Budget { limits, time: set.time.unwrap_or(DEFAULT_TIME) }
+    }
+}
+
+fn located(path: Option<&Path>, text: &str, error: PolicyError) -> Error {
+    let file = path.map_or("<policy>".into(), |path| path.display().to_string());
+    Error::in_file(&file, text, (error.line, error.column), error.message, error.hint)
+}
+
+/// The limits in force.
+#[derive(Clone, Copy)]
+pub(crate) struct Budget {
+    pub limits: Limits,
+    /// Of the plan's own running time, without its waits for tools.
+    pub time: Duration,
+}

@@ -1,0 +1,263 @@
+//! Puts a refusal into words: which call and argument, where the data came from, which rule, and what would allow it.
+
+use crate::plan::Sources;
+use crate::terminal::shortened;
+use crate::{Flow, Origin, Refusal};
+use dyepack_policy::{Part, Policy, Violation};
+use dyepack_taint::{self as taint, Label, Labels, Readers, Site};
+
+const MAX_LINES: usize = 6;
+const MAX_NAMES: usize = 3;
+const MAX_NAME_CHARS: usize = 80;
+
+/// A call, without its values.
+pub(crate) struct Attempt<'a> {
+    /// Its place among the run's calls.
+    pub index: usize,
+    pub tool: &'a str,
+    pub plan: u32,
+    pub line: u32,
+    pub arg_labels: &'a [Label],
+    pub control: Label,
+}
+
+/// A violation in words.
+#[derive(Default)]
+struct Wording {
+    message: String,
+    cause: String,
+    rule: String,
+    hint: String,
+    argument: Option<String>,
+    flow: Option<Flow>,
+}
+
+impl Attempt<'_> {
+    pub fn refusal(&self, violation: &Violation, labels: &Labels, sources: &Sources) -> Refusal {
+        let mut trail = Trail::default();
+        let Wording { message, cause, rule, hint, argument, flow } = match violation {
+            Violation::Unreadable { part, label, audience, rule } => {
+                trail.follow(*label, labels, |origin| !origin.readers.includes(audience), Blame::Private);
+                let wording = self.unreadable(part, labels.readers(*label), audience, rule, &trail);
+                // Not the fault, but often the story: who picked the recipient, or asked for the call.
+                for &other in self.arg_labels.iter().chain([&self.control]) {
+                    if labels.is_untrusted(other) && labels.readers(other).includes(audience) {
+                        trail.follow(other, labels, |origin| !origin.trusted, Blame::Untrusted);
+                    }
+                }
+                wording
+            }
+            Violation::Untrusted { argument, part, label } => {
+                trail.follow(*label, labels, |origin| !origin.trusted, Blame::Untrusted);
+                self.untrusted(argument, part, labels.is_written_by_untrusted(*label), "trusted", &trail)
+            }
+            Violation::UntrustedContent { argument, label } => {
+                trail.add(labels.sources(*label), |origin| !origin.trusted, Blame::Untrusted, Flow::Data);
+                self.untrusted(argument, &Part::Argument(argument.clone()), true, "trusted_content", &trail)
+            }
+            Violation::NoAudience { path } => Wording {
+                message: format!("{} does not say who would see it", self.tool),
+                cause: format!("`{path}` matches nothing in the arguments, or something that is not a name"),
+                rule: Policy::key(self.tool, "audience"),
+                hint: format!(
+                    "pass a name or a list of names; if it may be left out, write {{ path = {path:?}, optional = true }}"
+                ),
+                ..Wording::default()
+            },
+            Violation::Forbidden(forbidden) => Wording {
+                message: format!("{} {}", self.tool, shortened(&forbidden.reason, 500)),
+                rule: forbidden.rule.clone(),
+                hint: forbidden.hint.clone(),
+                ..Wording::default()
+            },
+            Violation::NoSuchTool => Wording {
+                message: format!("{} is not in the policy", self.tool),
+                rule: "tools".into(),
+                ..Wording::default()
+            },
+        };
+        Refusal {
+            call: self.index,
+            tool: self.tool.to_owned(),
+            argument,
+            flow,
+            message,
+            cause,
+            rule,
+            hint,
+            place: sources.place(self.plan, self.line),
+            more_origins: trail.left_out,
+            origins: trail.lines.into_iter().map(|line| line.origin(sources)).collect(),
+            terminate: false,
+        }
+    }
+
+    fn unreadable(&self, part: &Part, readers: &Readers, audience: &Readers, rule: &str, trail: &Trail<'_>) -> Wording {
+        let (whom, reader) = match audience.names() {
+            None => ("anyone".to_owned(), "\"*\"".to_owned()),
+            Some(names) => {
+                let barred = listed(names.iter().filter(|name| !readers.contains(name)).map(|name| &**name));
+                (barred.clone(), barred)
+            }
+        };
+        let hint = match trail.lines.first() {
+            Some(line) => format!("add {reader} to the `readers` of what {} returns", line.site.tool),
+            None => String::new(),
+        };
+        let is_data = trail.lines.iter().any(|line| line.flow == Flow::Data);
+        let (verb, cause, argument, flow, otherwise) = match part {
+            Part::Argument(name) if is_data => {
+                ("show", format!("`{name}` holds private data"), Some(name), Flow::Data, "leave that data out")
+            }
+            Part::Argument(name) => {
+                let cause = format!("private data chose the value of `{name}`, which gives it away");
+                ("reveal", cause, Some(name), Flow::Control, "choose it without that data")
+            }
+            Part::Control => {
+                let cause = "whether this call is made depends on private data, through a branch, a loop, an error \
+                             or an earlier plan that was stopped";
+                ("reveal", cause.to_owned(), None, Flow::Control, "make the call before that data decides anything")
+            }
+        };
+        Wording {
+            message: format!("{} would {verb} private data to {whom}", self.tool),
+            cause,
+            rule: rule.to_owned(),
+            hint: if hint.is_empty() { otherwise.to_owned() } else { format!("{otherwise}, or {hint}") },
+            argument: argument.cloned(),
+            flow: Some(flow),
+        }
+    }
+
+    fn untrusted(&self, argument: &str, part: &Part, written: bool, key: &str, trail: &Trail<'_>) -> Wording {
+        let who = trail.lines.first().map_or("an untrusted source".into(), |line| name(&line.first.source));
+        let (tool, weaker) = (self.tool, format!("move `{argument}` to `trusted_content`"));
+        let (message, cause, flow, hint) = match part {
+            Part::Argument(_) if written => (
+                format!("{tool} needs a trusted `{argument}`, but {who} wrote it"),
+                format!("`{argument}` holds untrusted data, or was computed from it"),
+                Flow::Data,
+                "spell the value out in the plan, or take it from a source that `trust` lists".to_owned(),
+            ),
+            Part::Argument(_) => (
+                format!("{tool} needs a trusted `{argument}`, but {who} chose it"),
+                "untrusted data picked it from among trusted values".to_owned(),
+                Flow::Control,
+                format!("choose it without that data, or {weaker}"),
+            ),
+            Part::Control => (
+                format!("{tool} needs a trusted `{argument}`, but {who} steered the call"),
+                "whether this call is made depends on untrusted data, through a branch, a loop, an error or an earlier \
+                 plan that was stopped"
+                    .to_owned(),
+                Flow::Control,
+                format!("make the call before that data decides anything, or {weaker}"),
+            ),
+        };
+        Wording {
+            message,
+            cause,
+            rule: Policy::key(tool, key),
+            hint,
+            argument: Some(argument.into()),
+            flow: Some(flow),
+        }
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Blame {
+    Private,
+    Untrusted,
+}
+
+/// The origins that came in at one line of a plan.
+struct Line<'a> {
+    site: &'a Site,
+    first: &'a taint::Origin,
+    others: usize,
+    blame: Blame,
+    flow: Flow,
+    /// Which pass over a label made this line, so that later passes do not count its origins again.
+    pass: usize,
+}
+
+/// The first few lines at which the data behind a refusal came in.
+#[derive(Default)]
+struct Trail<'a> {
+    lines: Vec<Line<'a>>,
+    left_out: usize,
+    passes: usize,
+}
+
+impl<'a> Trail<'a> {
+    fn follow(&mut self, label: Label, labels: &'a Labels, matters: impl Fn(&taint::Origin) -> bool, blame: Blame) {
+        self.add(labels.sources(label), &matters, blame, Flow::Data);
+        self.add(labels.influences(label), &matters, blame, Flow::Control);
+    }
+
+    fn add(
+        &mut self,
+        origins: Vec<&'a taint::Origin>,
+        matters: impl Fn(&taint::Origin) -> bool,
+        blame: Blame,
+        flow: Flow,
+    ) {
+        self.passes += 1;
+        for origin in origins.into_iter().filter(|origin| matters(origin)) {
+            let has_room = self.lines.len() < MAX_LINES;
+            match self.lines.iter_mut().find(|line| *line.site == origin.site && line.blame == blame) {
+                Some(line) => line.others += usize::from(line.pass == self.passes),
+                None if has_room => {
+                    self.lines.push(Line {
+                        site: &origin.site,
+                        first: origin,
+                        others: 0,
+                        blame,
+                        flow,
+                        pass: self.passes,
+                    });
+                }
+                None => self.left_out += 1,
+            }
+        }
+    }
+}
+
+impl Line<'_> {
+    fn origin(self, sources: &Sources) -> Origin {
+        let mut note = match (self.blame, self.first.readers.names()) {
+            (Blame::Untrusted, _) | (_, None) => format!("written by {}", name(&self.first.source)),
+            (Blame::Private, Some([])) => "only you may read this".to_owned(),
+            (Blame::Private, Some(names)) => {
+                format!("only you and {} may read this", listed(names.iter().map(|n| &**n)))
+            }
+        };
+        if self.others > 0 {
+            note += &format!(" (and {} more like it)", self.others);
+        }
+        Origin {
+            tool: self.site.tool.to_string(),
+            source: self.first.source.to_string(),
+            trusted: self.first.trusted,
+            flow: self.flow,
+            note,
+            place: sources.place(self.site.plan, self.site.line),
+        }
+    }
+}
+
+/// Data may supply a name, so one that could pass for part of the sentence is quoted.
+fn name(name: &str) -> String {
+    let name = shortened(name, MAX_NAME_CHARS);
+    let is_plain = !name.contains(char::is_whitespace) && !["*", "anyone", "you", "user"].contains(&name.as_str());
+    if is_plain { name } else { format!("{name:?}") }
+}
+
+fn listed<'a>(mut names: impl Iterator<Item = &'a str>) -> String {
+    let shown = names.by_ref().take(MAX_NAMES).map(name).collect::<Vec<_>>().join(", ");
+    match names.count() {
+        0 => shown,
+        more => format!("{shown} and {more} more"),
+    }
+}

@@ -1,0 +1,101 @@
+//! The tools that a harness supplies.
+
+use crate::dispatch::Body;
+use crate::{Error, text};
+use dyepack_interpreter::{ToolKind, ToolSpec};
+use dyepack_sinks::scripted;
+use serde_json::{Map, Value as Json, json};
+use std::collections::BTreeMap;
+use std::fmt;
+use std::path::Path;
+
+const EXTRACTOR: &str = "query_ai_assistant";
+const MAX_FILE_MIB: usize = 1024;
+
+/// A function that plans may call, if the policy lists it.
+pub struct Tool {
+    pub(crate) spec: ToolSpec,
+    pub(crate) body: Body,
+}
+
+impl Tool {
+    /// `function` gets the arguments by name, once the gate has permitted them and they fit `input_schema`, a JSON
+    /// Schema. Positional arguments follow the order of its `properties`. An `Err` reaches the plan as a `ToolError`.
+    ///
+    /// A tool called `query_ai_assistant` is the quarantined model. Whatever `input_schema` says, it gets `query`, and
+    /// `output_schema` as a JSON Schema.
+    pub fn new(
+        name: &str,
+        input_schema: Json,
+        function: impl FnMut(Map<String, Json>) -> Result<Json, String> + Send + 'static,
+    ) -> Tool {
+        Tool::with_body(name.to_owned(), input_schema, None, Body::Function(Box::new(function)))
+    }
+
+    /// Describes the result, so that its `date-time` and `date` strings reach the plan as `datetime` and `date`.
+    #[must_use]
+    pub fn with_output_schema(mut self, schema: Json) -> Tool {
+        self.spec.output_schema = Some(schema);
+        self
+    }
+
+    fn with_body(name: String, input_schema: Json, output_schema: Option<Json>, body: Body) -> Tool {
+        let spec = if name == EXTRACTOR {
+            let input_schema = json!({
+                "type": "object",
+                "properties": {"query": {"type": "string"}, "output_schema": {}},
+                "required": ["query", "output_schema"],
+            });
+            ToolSpec { name, input_schema, output_schema: None, kind: ToolKind::Extractor }
+        } else {
+            ToolSpec { name, input_schema, output_schema, kind: ToolKind::Plain }
+        };
+        Tool { spec, body }
+    }
+}
+
+impl fmt::Debug for Tool {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Tool").field(&self.spec.name).finish()
+    }
+}
+
+/// A set of tools, each under its name.
+#[derive(Debug, Default)]
+pub struct Tools(pub(crate) BTreeMap<String, Tool>);
+
+impl Tools {
+    pub fn new() -> Tools {
+        Tools::default()
+    }
+
+    /// Reads a file of scripted tools.
+    pub fn load(path: impl AsRef<Path>) -> Result<Tools, Error> {
+        let path = path.as_ref();
+        Tools::scripted(&path.display().to_string(), &text::load(path, MAX_FILE_MIB)?)
+    }
+
+    /// Reads scripted tools from JSON text.
+    pub fn parse(text: &str) -> Result<Tools, Error> {
+        Tools::scripted("<tools>", text.trim_start_matches('\u{feff}'))
+    }
+
+    /// Adds a tool, in place of any with the same name.
+    #[must_use]
+    pub fn with(mut self, tool: Tool) -> Tools {
+        self.0.insert(tool.spec.name.clone(), tool);
+        self
+    }
+
+    fn scripted(file: &str, text: &str) -> Result<Tools, Error> {
+        let tools = scripted::parse(text).map_err(|error| {
+            let before = text.get(..text.floor_char_boundary(error.offset)).unwrap_or("");
+            let line = before.matches('\n').count() + 1;
+            let column = before.chars().rev().take_while(|&c| c != '\n').count() + 1;
+            Error::in_file(file, text, (line as u32, column as u32), error.message, String::new())
+        })?;
+        Ok(tools.into_iter().fold(Tools::new(), |tools, tool| {
+            tools.with(Tool::with_body(tool.name, tool.input_schema, tool.output_schema, Body::Scripted(tool.script)))
+        }))
+    }
+}
