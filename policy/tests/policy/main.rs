@@ -1,0 +1,8 @@
+//! The policy format and the gate, driven with calls and results built in place.
+#![cfg(test)]
+
+mod audience;
+mod format;
+mod labelling;
+mod support;
+mod verdicts;
