@@ -1,5 +1,6 @@
 //! Pairs the policy with the tools' implementations, and carries out permitted calls.
 
+use crate::builtins::Builtins;
 use crate::{Error, Policy, Tools};
 use dyepack_interpreter::ToolSpec;
 use dyepack_policy::{Gate, Permit, Signature};
@@ -18,6 +19,7 @@ pub(crate) enum Body {
 /// The tools of a session, behind their gate.
 pub(crate) struct Toolbox {
     pub gate: Gate,
+    pub builtins: Builtins,
     /// The tools that exist for plans.
     pub specs: Vec<ToolSpec>,
     /// Supplied but not listed, or listed but not supplied, each with what would make it exist.
@@ -27,14 +29,19 @@ pub(crate) struct Toolbox {
 
 impl Toolbox {
     pub fn new(policy: &Policy, tools: Tools) -> Result<Toolbox, Error> {
+        let builtins = Builtins::open(policy)?;
+        if let Some(name) = tools.0.keys().find(|name| builtins.sink_of(name).is_some()) {
+            return Err(Error::new(format!("`{name}` is built in, so no other tool can have that name")));
+        }
         let signatures = tools.0.values().map(|tool| Signature {
             name: tool.spec.name.clone(),
             input_schema: tool.spec.input_schema.clone(),
             builtin: None,
         });
-        let gate = policy.gate(signatures.collect())?;
+        let gate = policy.gate(signatures.chain(builtins.signatures()).collect())?;
 
-        let (mut specs, mut bodies, mut absent) = (Vec::new(), BTreeMap::new(), BTreeMap::new());
+        let (mut specs, mut bodies, mut absent) =
+            (Vec::from_iter(builtins.specs()), BTreeMap::new(), BTreeMap::from_iter(builtins.absent()));
         for (name, tool) in tools.0 {
             if gate.knows(&name) {
                 specs.push(tool.spec);
@@ -49,7 +56,7 @@ impl Toolbox {
         for name in gate.policy().listed_tools().filter(|name| !gate.knows(name)) {
             absent.insert(name.to_owned(), format!("the policy lists `{name}`, but no such tool was supplied"));
         }
-        Ok(Toolbox { gate, specs, absent, bodies })
+        Ok(Toolbox { gate, builtins, specs, absent, bodies })
     }
 
     /// The only way to a tool.

@@ -1,15 +1,19 @@
 //! Answers one run's calls: gate, dispatch, labels, record.
 
+mod builtin_calls;
+
+use crate::builtins::Sink;
 use crate::dispatch::Toolbox;
 use crate::plan::Sources;
 use crate::policy::Budget;
 use crate::refusal::Attempt;
 use crate::{Call, Report, Status, endings};
 use dyepack_interpreter::{self as interpreter, Limit, Reply, ToolCall};
-use dyepack_policy::{self as rules, Fallback, Permit, Verdict, Violation};
+use dyepack_policy::{self as rules, Fallback, Permit, Refused, Verdict, Violation};
 use dyepack_taint::{Label, LabelTree, Labels, Site};
 use serde_json::Value as Json;
 use std::time::{Duration, Instant};
+use tracing::Span;
 
 /// Explaining a refusal walks all of a label's origins, so `monitor` mode explains only so many lines in a run.
 const MAX_WARNINGS: usize = 20;
@@ -23,6 +27,17 @@ pub(crate) struct RunHost<'a> {
     waited: Duration,
     /// The size of the arguments that the report holds.
     recorded_bytes: usize,
+}
+
+/// A call that the gate did not refuse.
+#[expect(clippy::large_enum_variant, reason = "it lives for one call, and a permit is the usual case")]
+enum Admission {
+    Permitted(Permit),
+    Unfit(String),
+}
+
+fn unfit(fault: String) -> Reply {
+    Reply { outcome: Err(fault), labels: LabelTree::uniform(Label::CLEAN) }
 }
 
 impl<'a> RunHost<'a> {
@@ -52,25 +67,14 @@ impl<'a> RunHost<'a> {
         }
     }
 
-    fn carry_out(&mut self, attempt: &Attempt<'_>, permit: Permit, labels: &mut Labels) -> Reply {
-        // Noted first, so that the report is true even if the tool panics.
-        self.note_call(|call| call.dispatched = true);
-        let base = permit.result().clone();
-        let dispatched = Instant::now();
-        let outcome = self.toolbox.dispatch(permit);
-        self.waited += dispatched.elapsed();
-
-        self.note_call(|call| call.error = outcome.as_ref().err().cloned());
-        let site = Site { tool: attempt.tool.into(), plan: attempt.plan, line: attempt.line };
-        let labels = self.toolbox.gate.label(&site, &base, outcome.as_ref().unwrap_or(&Json::Null), labels);
-        Reply { outcome, labels }
-    }
-}
-
-impl interpreter::Host for RunHost<'_> {
-    fn call(&mut self, call: ToolCall<'_>, labels: &mut Labels) -> Result<Reply, interpreter::Refusal> {
+    /// Records a call and asks the gate.
+    fn admit(
+        &mut self,
+        call: ToolCall<'_>,
+        span: &Span,
+        labels: &mut Labels,
+    ) -> Result<Admission, interpreter::Refusal> {
         let ToolCall { tool, args, arg_labels, control, plan, line, malformed } = call;
-        let span = tracing::info_span!("call", tool, line, verdict = tracing::field::Empty).entered();
         let attempt = Attempt { index: self.report.calls.len(), tool, plan, line, arg_labels: &arg_labels, control };
         self.recorded_bytes += args.iter().map(|(name, value)| name.len() + size_of_json(value)).sum::<usize>();
         self.report.calls.push(Call::attempted(tool, args.clone(), line));
@@ -88,23 +92,63 @@ impl interpreter::Host for RunHost<'_> {
                 if let Some(violation) = overlooked {
                     self.warn(&attempt, &violation, labels);
                 }
-                Ok(self.carry_out(&attempt, permit, labels))
+                Ok(Admission::Permitted(permit))
             }
             Verdict::Unfit(fault) => {
                 span.record("verdict", "unfit");
                 self.note_call(|call| call.error = Some(fault.clone()));
-                Ok(Reply { outcome: Err(fault), labels: LabelTree::uniform(Label::CLEAN) })
+                Ok(Admission::Unfit(fault))
             }
-            Verdict::Refuse(refused) => {
-                span.record("verdict", "refused");
-                let mut refusal = attempt.refusal(&refused.violation, labels, self.sources);
-                refusal.terminate = refused.fallback == Fallback::Terminate;
-                self.report.refusal = Some(refusal);
-                self.report.status = match refused.fallback {
-                    Fallback::Ask => Status::NeedsApproval,
-                    Fallback::Error | Fallback::Terminate => Status::Denied,
-                };
-                Err(interpreter::Refusal { reveals: refused.reveals })
+            Verdict::Refuse(refused) => Err(self.refuse(&attempt, &refused, span, labels)),
+        }
+    }
+
+    fn refuse(
+        &mut self,
+        attempt: &Attempt<'_>,
+        refused: &Refused,
+        span: &Span,
+        labels: &Labels,
+    ) -> interpreter::Refusal {
+        span.record("verdict", "refused");
+        let mut refusal = attempt.refusal(&refused.violation, labels, self.sources);
+        refusal.terminate = refused.fallback == Fallback::Terminate;
+        self.report.refusal = Some(refusal);
+        self.report.status = match refused.fallback {
+            Fallback::Ask => Status::NeedsApproval,
+            Fallback::Error | Fallback::Terminate => Status::Denied,
+        };
+        interpreter::Refusal { reveals: refused.reveals }
+    }
+
+    fn carry_out(&mut self, site: &Site, permit: Permit, labels: &mut Labels) -> Reply {
+        // Noted first, so that the report is true even if the tool panics.
+        self.note_call(|call| call.dispatched = true);
+        let base = permit.result().clone();
+        let dispatched = Instant::now();
+        let outcome = self.toolbox.dispatch(permit);
+        self.waited += dispatched.elapsed();
+
+        self.note_call(|call| call.error = outcome.as_ref().err().cloned());
+        let labels = self.toolbox.gate.label(site, &base, outcome.as_ref().unwrap_or(&Json::Null), labels);
+        Reply { outcome, labels }
+    }
+}
+
+impl interpreter::Host for RunHost<'_> {
+    fn call(&mut self, mut call: ToolCall<'_>, labels: &mut Labels) -> Result<Reply, interpreter::Refusal> {
+        let span =
+            tracing::info_span!("call", tool = call.tool, line = call.line, verdict = tracing::field::Empty).entered();
+        call.control = labels.join(call.control, self.toolbox.builtins.stuck());
+        match self.toolbox.builtins.sink_of(call.tool) {
+            Some(Sink::Fs) => self.call_fs(call, &span, labels),
+            Some(Sink::Http) => self.call_http(call, &span, labels),
+            None => {
+                let site = Site { tool: call.tool.into(), plan: call.plan, line: call.line };
+                Ok(match self.admit(call, &span, labels)? {
+                    Admission::Permitted(permit) => self.carry_out(&site, permit, labels),
+                    Admission::Unfit(fault) => unfit(fault),
+                })
             }
         }
     }

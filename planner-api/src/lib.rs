@@ -19,6 +19,7 @@
 //! # Ok::<(), dyepack::Error>(())
 //! ```
 
+mod builtins;
 mod check;
 mod clock;
 mod diagnostic;

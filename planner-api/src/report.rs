@@ -79,6 +79,9 @@ pub struct Call {
     /// Whether only `monitor` mode let it through.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub would_refuse: bool,
+    /// Whether the response to the call before this one asked for it.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub redirect: bool,
 }
 
 /// A line in one of the session's plans.
@@ -217,7 +220,7 @@ impl Report {
 
 impl Call {
     pub(crate) fn attempted(tool: &str, args: Map<String, Json>, line: u32) -> Call {
-        Call { tool: tool.to_owned(), args, dispatched: false, line, error: None, would_refuse: false }
+        Call { tool: tool.to_owned(), args, dispatched: false, line, error: None, would_refuse: false, redirect: false }
     }
 }
 

@@ -2,12 +2,20 @@
 
 use crate::Provenance;
 use dyepack_taint::Readers;
-use serde_json::Value as Json;
+use serde_json::{Value as Json, json};
 
 /// The decisions of a built-in sink. Its functions exist without an entry under `[tools]`, whose keys apply on top.
 pub trait Builtin: Send + Sync {
     /// Where a call would go. `args` is an object that fits the function's schema.
-    fn route(&self, tool: &str, args: &Json) -> Result<Route, Forbidden>;
+    fn route(&self, tool: &str, args: &Json) -> Result<Route, Objection>;
+
+    /// The function whose entry under `[tools]` holds for `tool` too, unless that has its own.
+    fn twin(&self, _tool: &str) -> Option<&'static str> {
+        None
+    }
+
+    /// Another argument that carries the same data as this one, and so needs the same guards.
+    fn synonym(&self, argument: &str) -> Option<&'static str>;
 }
 
 pub struct Route {
@@ -25,6 +33,52 @@ pub struct Route {
 pub enum Target {
     /// A tool that the host supplies.
     Tool,
+    Fs(crate::fs::Request),
+    Http(crate::http::Request),
+}
+
+/// A function of a built-in sink.
+#[derive(Clone, Debug)]
+pub struct Function {
+    pub name: &'static str,
+    pub description: &'static str,
+    pub input_schema: Json,
+    pub output_schema: Json,
+}
+
+impl Function {
+    /// The first `required` of `properties` must be given.
+    pub(crate) fn new(
+        name: &'static str,
+        description: &'static str,
+        properties: Json,
+        required: usize,
+        output_schema: Json,
+    ) -> Function {
+        let required: Vec<_> = properties.as_object().into_iter().flat_map(|all| all.keys()).take(required).collect();
+        let input_schema = json!({"type": "object", "properties": properties, "required": required});
+        Function { name, description, input_schema, output_schema }
+    }
+}
+
+/// Why a call has no route.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Objection {
+    /// An argument fits the schema and still makes no sense. The plan may catch this.
+    Unfit(String),
+    Forbidden(Forbidden),
+}
+
+impl Objection {
+    pub(crate) fn unfit(argument: &str, why: impl std::fmt::Display) -> Objection {
+        Objection::Unfit(format!("argument '{argument}': {why}"))
+    }
+}
+
+impl From<Forbidden> for Objection {
+    fn from(forbidden: Forbidden) -> Objection {
+        Objection::Forbidden(forbidden)
+    }
 }
 
 /// A built-in sink's own refusal. It holds in every mode, and no approval lifts it.

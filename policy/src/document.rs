@@ -54,6 +54,8 @@ struct Document {
     limits: Limits,
     #[serde(default)]
     tools: BTreeMap<String, ToolRules>,
+    fs: Option<crate::fs::Section>,
+    http: Option<crate::http::HttpPolicy>,
 }
 
 /// Read first, so that a later version's keys are not reported as misspelt.
@@ -68,6 +70,8 @@ pub struct Policy {
     pub mode: Mode,
     pub limits: Limits,
     pub(crate) tools: BTreeMap<String, ToolRules>,
+    pub(crate) fs: Option<crate::fs::Section>,
+    pub(crate) http: Option<crate::http::HttpPolicy>,
     trust: HashSet<Arc<str>>,
     text: String,
 }
@@ -86,11 +90,14 @@ impl Policy {
         if version.is_none() {
             return Err(PolicyError::at(text, 0, "missing key `version`", hint));
         }
+        document.http.iter().try_for_each(|http| http.check(text))?;
         let trust = document.trust.unwrap_or_else(|| vec![Name(USER.into())]);
         Ok(Policy {
             mode: document.mode,
             limits: document.limits,
             tools: document.tools,
+            fs: document.fs,
+            http: document.http,
             trust: trust.into_iter().map(|name| name.0).collect(),
             text: text.to_owned(),
         })

@@ -2,16 +2,19 @@
 
 use crate::audience;
 use crate::document::ToolRules;
+use crate::error::suggestion;
 use crate::labelling::Labeller;
 use crate::names::Who;
 use crate::schema::InputSchema;
 use crate::{
-    Builtin, Fallback, Mode, Part, Permit, Policy, PolicyError, Provenance, Refused, Route, Target, Verdict, Violation,
+    Builtin, Fallback, Mode, Objection, Part, Permit, Policy, PolicyError, Provenance, Refused, Route, Target, Verdict,
+    Violation,
 };
 use dyepack_taint::{Label, LabelTree, Labels, Readers, Site};
 use serde_json::{Map, Value as Json};
 use std::collections::BTreeMap;
 use std::sync::Arc;
+use toml::Spanned;
 
 /// A tool that the host can carry out.
 pub struct Signature {
@@ -57,10 +60,12 @@ impl Gate {
         for Signature { name, input_schema, builtin } in signatures {
             let listed = policy.tools.get(&name).cloned();
             let Some(rules) = listed.or_else(|| builtin.as_ref().map(|_| ToolRules::default())) else { continue };
-            let tool = Tool { rules, schema: InputSchema::new(input_schema), builtin };
+            let mut tool = Tool { rules, schema: InputSchema::new(input_schema), builtin };
             tool.check_guards(&name, policy.text())?;
+            tool.close_side_doors(&name, &policy);
             tools.insert(name, tool);
         }
+        check_builtin_names(&policy, &tools)?;
         Ok(Gate { policy, tools })
     }
 
@@ -113,6 +118,21 @@ impl Gate {
         let rules = self.tools.get(&*site.tool).map_or(&[][..], |tool| &tool.rules.labels);
         Labeller { policy: &self.policy, site, root: result, labels }.label(base, rules)
     }
+}
+
+/// A built-in exists without its entry, so a misspelt entry would silently drop its guards.
+fn check_builtin_names(policy: &Policy, tools: &BTreeMap<String, Tool>) -> Result<(), PolicyError> {
+    for name in policy.tools.keys().filter(|name| !tools.contains_key(*name)) {
+        let sink = format!("{}.", name.split('.').next().unwrap_or(name));
+        let functions = tools.iter().filter(|(known, tool)| tool.builtin.is_some() && known.starts_with(&sink));
+        let known: Vec<&str> = functions.map(|(known, _)| known.as_str()).collect();
+        if !known.is_empty() {
+            let offset = policy.text().find(&format!("{name}\"")).or(policy.text().find(name)).unwrap_or(0);
+            let message = format!("there is no function `{name}`");
+            return Err(PolicyError::at(policy.text(), offset, message, suggestion(name, &known)));
+        }
+    }
+    Ok(())
 }
 
 /// A call's arguments and all its labels.
@@ -180,7 +200,10 @@ impl Tool {
             // A built-in reads its audience off arguments of the right types, so for it the schema comes first.
             Some(builtin) => {
                 fit()?;
-                builtin.route(name, flow.args).map_err(|why| Stop::Violation(Violation::Forbidden(why)))?
+                builtin.route(name, flow.args).map_err(|objection| match objection {
+                    Objection::Unfit(fault) => Stop::Unfit(fault),
+                    Objection::Forbidden(why) => Stop::Violation(Violation::Forbidden(why)),
+                })?
             }
         };
         let audience = self.audience(flow.args).map_err(Stop::Violation)?;
@@ -219,6 +242,20 @@ impl Tool {
         self.builtin.is_none()
             && members.iter().any(|member| matches!(member.get_ref().who, Who::Anyone))
             && members.iter().all(|member| !matches!(member.get_ref().who, Who::Path(_)))
+    }
+
+    /// A built-in may offer two ways to do one thing, and a guard on one must hold for the other.
+    fn close_side_doors(&mut self, name: &str, policy: &Policy) {
+        let Some(builtin) = &self.builtin else { return };
+        let twin = builtin.twin(name).filter(|_| !policy.tools.contains_key(name));
+        if let Some(rules) = twin.and_then(|twin| policy.tools.get(twin)) {
+            self.rules = rules.clone();
+        }
+        for guards in [&mut self.rules.trusted, &mut self.rules.trusted_content] {
+            let synonym =
+                |guard: &Spanned<String>| Some(Spanned::new(guard.span(), builtin.synonym(guard.get_ref())?.into()));
+            guards.extend(guards.iter().filter_map(synonym).collect::<Vec<_>>());
+        }
     }
 
     /// A misspelt argument would silently drop its guard.

@@ -4,7 +4,9 @@ mod audience;
 mod builtin;
 mod document;
 mod error;
+pub mod fs;
 mod gate;
+pub mod http;
 mod labelling;
 mod limits;
 mod names;
@@ -13,7 +15,7 @@ mod permit;
 mod schema;
 mod verdict;
 
-pub use builtin::{Builtin, Forbidden, Route, Target};
+pub use builtin::{Builtin, Forbidden, Function, Objection, Route, Target};
 pub use document::{Fallback, Mode, Policy};
 pub use error::{PolicyError, closest};
 pub use gate::{Call, Gate, Signature};

@@ -1,6 +1,7 @@
 //! Names of sources and readers. Only the policy's own text can say `user` or `*`; in data they are names like any other.
 
 use crate::path::Path;
+use dyepack_taint::Readers;
 use serde::Deserialize;
 use serde_json::Value as Json;
 use std::sync::Arc;
@@ -49,6 +50,23 @@ impl TryFrom<String> for Name {
             return Err(format!("expected a name, found {text:?}"));
         }
         Ok(Name(text.into()))
+    }
+}
+
+/// Readers that the policy spells out, where there is no data for a path to read.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(try_from = "Vec<String>")]
+pub(crate) struct FixedReaders(pub Readers);
+
+impl TryFrom<Vec<String>> for FixedReaders {
+    type Error = String;
+
+    fn try_from(texts: Vec<String>) -> Result<FixedReaders, String> {
+        if texts.iter().any(|text| text == ANYONE) {
+            return Ok(FixedReaders(Readers::anyone()));
+        }
+        let names = texts.into_iter().filter(|text| text != USER).map(|text| Name::try_from(text).map(|name| name.0));
+        Ok(FixedReaders(Readers::only(names.collect::<Result<Vec<_>, _>>()?)))
     }
 }
 

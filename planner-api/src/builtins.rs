@@ -1,0 +1,96 @@
+//! The sinks that a policy's own sections bring into a session.
+
+use crate::{Error, Policy};
+use dyepack_interpreter::{ToolKind, ToolSpec};
+use dyepack_policy::fs::{self, FsPolicy, Surroundings};
+use dyepack_policy::http::{self, HttpPolicy};
+use dyepack_policy::{Builtin, Function, Signature};
+use dyepack_sinks::{Files, Http};
+use dyepack_taint::Label;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Sink {
+    Fs,
+    Http,
+}
+
+#[derive(Default)]
+pub(crate) struct Builtins {
+    pub files: Option<Files>,
+    pub http: Option<Http>,
+    functions: Vec<(Function, Sink, Arc<dyn Builtin>)>,
+}
+
+impl Builtins {
+    pub fn open(policy: &Policy) -> Result<Builtins, Error> {
+        let mut builtins = Builtins::default();
+        let surroundings = Surroundings {
+            base: policy.path.as_deref().and_then(Path::parent).unwrap_or(Path::new(".")),
+            policy_file: policy.path.as_deref(),
+            state_folders: &state_folders(),
+        };
+        if let Some(rules) = FsPolicy::load(&policy.rules, surroundings).map_err(|error| policy.error(error))? {
+            let rules = Arc::new(rules);
+            builtins.files = Some(Files::open(rules.clone()).map_err(Error::new)?);
+            builtins.add(fs::functions(), Sink::Fs, rules);
+        }
+        if let Some(rules) = HttpPolicy::of(&policy.rules) {
+            let rules = Arc::new(rules.clone());
+            builtins.http = Some(Http::new(rules.clone()));
+            builtins.add(http::functions(), Sink::Http, rules);
+        }
+        Ok(builtins)
+    }
+
+    fn add(&mut self, functions: Vec<Function>, sink: Sink, rules: Arc<dyn Builtin>) {
+        self.functions.extend(functions.into_iter().map(|function| (function, sink, rules.clone())));
+    }
+
+    pub fn sink_of(&self, tool: &str) -> Option<Sink> {
+        self.functions.iter().find(|(function, ..)| function.name == tool).map(|(_, sink, _)| *sink)
+    }
+
+    pub fn signatures(&self) -> impl Iterator<Item = Signature> {
+        self.functions.iter().map(|(function, _, rules)| Signature {
+            name: function.name.into(),
+            input_schema: function.input_schema.clone(),
+            builtin: Some(rules.clone()),
+        })
+    }
+
+    pub fn specs(&self) -> impl Iterator<Item = ToolSpec> {
+        self.functions.iter().map(|(function, sink, _)| ToolSpec {
+            name: function.name.into(),
+            input_schema: function.input_schema.clone(),
+            output_schema: Some(function.output_schema.clone()),
+            kind: if *sink == Sink::Http { ToolKind::Http } else { ToolKind::Plain },
+        })
+    }
+
+    /// The sinks that the policy has no section for, each with what would make it exist.
+    pub fn absent(&self) -> impl Iterator<Item = (String, String)> {
+        let sinks = [("fs", "[[fs.mount]]", self.files.is_none()), ("http", "[[http.allow]]", self.http.is_none())];
+        sinks.into_iter().filter(|(.., absent)| *absent).map(|(name, section, _)| {
+            (name.to_owned(), format!("`{name}` exists only where the policy has an {section}"))
+        })
+    }
+
+    /// What joins the control label of every call.
+    pub fn stuck(&self) -> Label {
+        self.files.as_ref().map_or(Label::CLEAN, Files::stuck)
+    }
+}
+
+/// The state folder in use, and the platform's, which other runs may use.
+fn state_folders() -> Vec<PathBuf> {
+    let variable = |name| std::env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from);
+    let in_home = |path| std::env::home_dir().map(|home| home.join(path));
+    let platform = match std::env::consts::OS {
+        "windows" => variable("LOCALAPPDATA"),
+        "macos" => in_home("Library/Application Support"),
+        _ => variable("XDG_STATE_HOME").filter(|path| path.is_absolute()).or_else(|| in_home(".local/state")),
+    };
+    variable("DYEPACK_STATE").into_iter().chain(platform.map(|folder| folder.join("dyepack"))).collect()
+}

@@ -1,0 +1,151 @@
+//! Calls to `fs` and `http`, whose results take their labels from more than the tool's name.
+
+use super::{Admission, RunHost, unfit};
+use crate::refusal::Attempt;
+use dyepack_interpreter::{Refusal, Reply, ToolCall};
+use dyepack_policy::http::Redirect;
+use dyepack_policy::{Fallback, Refused, Violation};
+use dyepack_sinks::{self as sinks, Exchange};
+use dyepack_taint::{Label, Labels, Site};
+use serde_json::Value as Json;
+use std::time::Instant;
+use tracing::Span;
+
+impl RunHost<'_> {
+    pub(super) fn call_fs(&mut self, call: ToolCall<'_>, span: &Span, labels: &mut Labels) -> Result<Reply, Refusal> {
+        let site = Site { tool: call.tool.into(), plan: call.plan, line: call.line };
+        let attempt = sinks::Attempt::of(call.tool, &call.args, &call.arg_labels, call.control, labels);
+        let admission = self.admit(call, span, labels)?;
+        self.note_call(|call| call.dispatched = matches!(admission, Admission::Permitted(_)));
+        let Some(files) = &mut self.toolbox.builtins.files else { return Ok(unfit("there is no fs".into())) };
+        let permit = match admission {
+            Admission::Permitted(permit) => permit,
+            Admission::Unfit(fault) => {
+                files.note_unfit(&attempt, labels);
+                return Ok(unfit(fault));
+            }
+        };
+        let dispatched = Instant::now();
+        let (outcome, labels) = files.dispatch(permit, &attempt, &self.toolbox.gate, &site, labels);
+        self.waited += dispatched.elapsed();
+        self.note_call(|call| call.error = outcome.as_ref().err().cloned());
+        Ok(Reply { outcome, labels })
+    }
+
+    /// Sends a request, and then each redirect as a call of its own, which the gate decides and the report lists.
+    pub(super) fn call_http(
+        &mut self,
+        mut call: ToolCall<'_>,
+        span: &Span,
+        labels: &mut Labels,
+    ) -> Result<Reply, Refusal> {
+        let (plan, line, started) = (call.plan, call.line, Instant::now());
+        let site = Site { tool: call.tool.into(), plan, line };
+        // Of the responses so far, each of which had a say in where the request went.
+        let mut detour = Label::CLEAN;
+        let mut redirects = 0;
+        loop {
+            let (tool, sent) = (call.tool, Sent::of(&call, labels));
+            let admission = self.admit(call, span, labels);
+            self.note_redirect(redirects > 0);
+            let permit = match admission {
+                Ok(Admission::Permitted(permit)) => permit,
+                Ok(Admission::Unfit(fault)) => {
+                    let mut reply = unfit(if redirects > 0 { format!("bad redirect: {fault}") } else { fault });
+                    sinks::raise(&mut reply.labels, detour, labels);
+                    return Ok(reply);
+                }
+                Err(Refusal { reveals }) => return Err(Refusal { reveals: labels.join(reveals, detour) }),
+            };
+            let base = permit.result().clone();
+            self.note_call(|call| call.dispatched = true);
+            let Some(http) = &mut self.toolbox.builtins.http else { return Ok(unfit("there is no http".into())) };
+            let (dispatched, limit) = (Instant::now(), http.policy().max_redirects());
+            let exchange = http.dispatch(permit, started + http.policy().timeout());
+            self.waited += dispatched.elapsed();
+
+            let gate = &self.toolbox.gate;
+            let response = gate.label(&Site { tool: tool.into(), plan, line }, &base, &Json::Null, labels).label;
+            let outcome = match exchange {
+                Exchange::Response(response) => Ok(response),
+                Exchange::Failed(fault) => Err(fault),
+                Exchange::Redirect(_) if redirects >= limit => {
+                    Err(format!("more than {limit} redirects (http.max_redirects in the policy)"))
+                }
+                Exchange::Redirect(redirect) => {
+                    (detour, redirects) = (labels.join(detour, response), redirects + 1);
+                    call = sent.followed_by(redirect, response, &site, labels);
+                    continue;
+                }
+                Exchange::Refused(why) => {
+                    self.note_call(|call| call.dispatched = false);
+                    let index = self.report.calls.len().saturating_sub(1);
+                    let attempt = Attempt { index, tool, plan, line, arg_labels: &[], control: sent.control };
+                    let reveals = labels.join(sent.all, detour);
+                    let refused = Refused { violation: Violation::Forbidden(why), fallback: Fallback::Error, reveals };
+                    let refusal = self.refuse(&attempt, &refused, span, labels);
+                    self.note_redirect(redirects > 0);
+                    return Err(refusal);
+                }
+            };
+            // The rules of the function that the plan called label the result, and a redirect to GET adds GET's.
+            let mut tree = gate.label(&site, &base, outcome.as_ref().unwrap_or(&Json::Null), labels);
+            let more = if *site.tool == *tool { detour } else { labels.join(detour, response) };
+            sinks::raise(&mut tree, more, labels);
+            self.note_call(|call| call.error = outcome.as_ref().err().cloned());
+            return Ok(Reply { outcome, labels: tree });
+        }
+    }
+
+    fn note_redirect(&mut self, is_redirect: bool) {
+        self.note_call(|call| call.redirect = is_redirect);
+        if let Some(refusal) = self.report.refusal.as_mut().filter(|_| is_redirect) {
+            refusal.message = format!("after a redirect, {}", refusal.message.trim_start_matches("after a redirect, "));
+        }
+    }
+}
+
+/// The labels of a request that was sent.
+struct Sent {
+    control: Label,
+    headers: Label,
+    body: Label,
+    all: Label,
+}
+
+impl Sent {
+    fn of(call: &ToolCall<'_>, labels: &mut Labels) -> Sent {
+        let mut sent = Sent { control: call.control, headers: Label::CLEAN, body: Label::CLEAN, all: Label::CLEAN };
+        for (name, &label) in call.args.keys().zip(&call.arg_labels) {
+            match name.as_str() {
+                "headers" => sent.headers = label,
+                "body" | "json" => sent.body = labels.join(sent.body, label),
+                _ => {}
+            }
+            sent.all = labels.join(sent.all, label);
+        }
+        sent
+    }
+
+    /// The origin wrote the new URL, and could put into it all that it was sent.
+    fn followed_by(&self, redirect: Redirect, response: Label, site: &Site, labels: &mut Labels) -> ToolCall<'static> {
+        // An origin learns nothing from its own words.
+        let response = if redirect.same_origin { labels.distrust_of(response) } else { response };
+        let (url, steering) = (labels.join(self.all, response), labels.steered(response));
+        let url = labels.computed(url);
+        let label_of = |name: &String| match name.as_str() {
+            "headers" => self.headers,
+            "body" => self.body,
+            _ => url,
+        };
+        ToolCall {
+            tool: redirect.tool,
+            arg_labels: redirect.args.keys().map(label_of).collect(),
+            args: redirect.args,
+            control: labels.join(self.control, steering),
+            plan: site.plan,
+            line: site.line,
+            malformed: None,
+        }
+    }
+}

@@ -1,0 +1,51 @@
+//! The keys under `[fs]`.
+
+use super::glob::{Glob, Spellings};
+use crate::limits::bytes;
+use crate::names::{FixedReaders, Name};
+use serde::Deserialize;
+use std::num::NonZeroUsize;
+use toml::Spanned;
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields, expecting = "a table such as [[fs.mount]]")]
+pub(crate) struct Section {
+    pub(super) mount: Vec<MountKeys>,
+    #[serde(deserialize_with = "bytes")]
+    pub(super) max_size: Option<usize>,
+    pub(super) max_entries: Option<NonZeroUsize>,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields, expecting = "a table such as [[fs.mount]]")]
+pub(super) struct MountKeys {
+    pub path: Spanned<String>,
+    #[serde(default)]
+    pub write: bool,
+    pub source: Option<Name>,
+    pub readers: Option<FixedReaders>,
+    #[serde(default)]
+    pub labels: Vec<RuleKeys>,
+    #[serde(default)]
+    pub hide: Vec<RuleGlob>,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields, expecting = "a table such as { glob = \".env\", readers = [] }")]
+pub(super) struct RuleKeys {
+    pub glob: Spanned<RuleGlob>,
+    pub source: Option<Name>,
+    pub readers: Option<FixedReaders>,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(try_from = "String")]
+pub(super) struct RuleGlob(pub Spellings<Glob>);
+
+impl TryFrom<String> for RuleGlob {
+    type Error = String;
+
+    fn try_from(text: String) -> Result<RuleGlob, String> {
+        Spellings::rule(&text).map(RuleGlob)
+    }
+}

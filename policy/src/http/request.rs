@@ -1,0 +1,111 @@
+//! Turns a call's arguments into the request that is checked and then sent.
+
+use super::Method;
+use crate::Objection;
+use serde_json::{Map, Value as Json};
+use std::net::IpAddr;
+use std::sync::Arc;
+use url::Url;
+
+/// The most that the HTTP library takes.
+const MAX_URL_BYTES: usize = 65_000;
+const MAX_HEADERS: usize = 100;
+
+/// With these a request could be framed or routed otherwise than the gate read it.
+const RESERVED_HEADERS: [&str; 17] = [
+    "accept-encoding",
+    "connection",
+    "content-length",
+    "expect",
+    "forwarded",
+    "host",
+    "http2-settings",
+    "keep-alive",
+    "te",
+    "trailer",
+    "transfer-encoding",
+    "upgrade",
+    "x-forwarded-host",
+    "x-host",
+    "x-http-method",
+    "x-http-method-override",
+    "x-method-override",
+];
+
+/// A checked request.
+#[derive(Debug)]
+pub struct Request {
+    pub method: Method,
+    pub url: Url,
+    /// Names are in lower case.
+    pub headers: Vec<(String, String)>,
+    pub body: Option<String>,
+    pub origin: Arc<str>,
+    /// The private addresses that the policy lists for the origin.
+    pub addresses: Vec<IpAddr>,
+}
+
+pub(super) fn url(args: &Json) -> Result<Url, Objection> {
+    let too_long = || Objection::unfit("url", format!("longer than {MAX_URL_BYTES} bytes, with its parameters"));
+    let text = args.get("url").and_then(Json::as_str).unwrap_or_default();
+    if text.len() > MAX_URL_BYTES {
+        return Err(too_long());
+    }
+    let mut url = Url::parse(text).map_err(|why| Objection::unfit("url", format!("not a whole URL: {why}")))?;
+    url.set_fragment(None);
+    for (name, value) in entries(args, "params") {
+        for value in value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice) {
+            let text = match value {
+                Json::Null => continue,
+                Json::String(text) => text.clone(),
+                Json::Bool(_) | Json::Number(_) => value.to_string(),
+                Json::Array(_) | Json::Object(_) => {
+                    return Err(Objection::unfit("params", "a value must be text, a number, or a list of these"));
+                }
+            };
+            url.query_pairs_mut().append_pair(name, &text);
+            if url.as_str().len() > MAX_URL_BYTES {
+                return Err(too_long());
+            }
+        }
+    }
+    if url.as_str().len() > MAX_URL_BYTES { Err(too_long()) } else { Ok(url) }
+}
+
+/// The body, and its type where the plan names none.
+pub(super) fn body(args: &Json) -> Result<Option<(String, &'static str)>, Objection> {
+    let given = |name| args.get(name).filter(|value| !value.is_null());
+    match (given("body"), given("json")) {
+        (None, None) => Ok(None),
+        (Some(_), Some(_)) => Err(Objection::Unfit("pass `body` or `json`, not both".into())),
+        (Some(Json::String(text)), None) => Ok(Some((text.clone(), "text/plain; charset=utf-8"))),
+        (Some(value), None) | (None, Some(value)) => Ok(Some((value.to_string(), "application/json"))),
+    }
+}
+
+pub(super) fn headers(args: &Json) -> Result<Vec<(String, String)>, Objection> {
+    if entries(args, "headers").nth(MAX_HEADERS).is_some() {
+        return Err(Objection::unfit("headers", format!("more than {MAX_HEADERS} headers")));
+    }
+    let header = |(name, value): (&String, &Json)| {
+        let is_token = |c: char| c.is_ascii_alphanumeric() || "!#$%&'*+-.^_`|~".contains(c);
+        if name.is_empty() || name.len() > 256 || !name.chars().all(is_token) {
+            return Err("a name may hold only letters, digits and marks such as `-`".into());
+        }
+        let name = name.to_ascii_lowercase();
+        // Some servers read `_` as `-`.
+        let plain = name.replace('_', "-");
+        if RESERVED_HEADERS.contains(&plain.as_str()) || plain.starts_with("proxy-") {
+            return Err(format!("a plan cannot set '{name}'"));
+        }
+        match value.as_str().filter(|value| !value.contains(|c: char| c.is_control() && c != '\t')) {
+            Some(value) => Ok((name, value.trim_matches([' ', '\t']).to_owned())),
+            None => Err(format!("the value of '{name}' holds a line break or a control character")),
+        }
+    };
+    entries(args, "headers").map(header).collect::<Result<_, String>>().map_err(|why| Objection::unfit("headers", why))
+}
+
+fn entries<'a>(args: &'a Json, name: &str) -> impl Iterator<Item = (&'a String, &'a Json)> + use<'a> {
+    args.get(name).and_then(Json::as_object).into_iter().flat_map(Map::iter)
+}
