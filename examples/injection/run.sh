@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Runs one plan twice on real files: on an honest inbox, and on one with an injected instruction.
-# Builds Dyepack first, unless DYEPACK names a binary.
+# Builds Dyepack first, unless DYEPACK is the absolute path of a binary.
 set -euo pipefail
 example=$(cd "$(dirname "$0")" && pwd)
 

@@ -21,7 +21,7 @@ pub struct Clock {
 impl Clock {
     pub(crate) fn now() -> Clock {
         let now = Timestamp::now();
-        Clock::at(now, TimeZone::system().to_offset(now))
+        Clock::at(now, local_zone().to_offset(now))
     }
 
     fn at(moment: Timestamp, offset: Offset) -> Clock {
@@ -46,4 +46,10 @@ impl FromStr for Clock {
             Error::new(format!("`{text}` is not a time such as 2024-05-15T09:30:00 or 2024-05-15T09:30:00+02:00"))
         })
     }
+}
+
+/// Asking for the system's zone lists the whole zone database, which takes longer than a short plan does.
+fn local_zone() -> TimeZone {
+    let from_file = || TimeZone::tzif("local", &std::fs::read("/etc/localtime").ok()?).ok();
+    std::env::var_os("TZ").is_none().then(from_file).flatten().unwrap_or_else(TimeZone::system)
 }

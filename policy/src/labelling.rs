@@ -111,7 +111,10 @@ impl Labeller<'_> {
                 if sources.is_empty() {
                     sources.push(None);
                 }
+                let mut readers = readers;
                 sources.into_iter().fold(Label::CLEAN, |all, source| {
+                    // The join keeps the first origin's readers. Repeating them would cost sources times readers.
+                    let readers = std::mem::replace(&mut readers, Readers::anyone());
                     let label = match source {
                         Some(source) => self.written_by(&source.into(), self.policy.trusts_claimed(source), &readers),
                         None => self.written_by(&base.source, false, &readers),

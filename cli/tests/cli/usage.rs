@@ -73,6 +73,12 @@ fn now_pins_the_clock() {
 }
 
 #[test]
+fn the_clock_is_in_the_local_zone() {
+    let plan = "from datetime import *\nprint((datetime.now().hour - datetime.now(timezone.utc).hour) % 24)";
+    assert_eq!(Outcome::from(Folder::new(plan).command(RUN).env("TZ", "XYZ-3").output().unwrap()).stdout, "3\n");
+}
+
+#[test]
 fn a_dash_reads_the_plan_from_standard_input() {
     let folder = Folder::new("print(6 * 7)");
     let plan = File::open(folder.0.path().join("plan.py")).unwrap();

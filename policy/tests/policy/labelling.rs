@@ -125,3 +125,14 @@ fn each_of_many_records_has_its_own_label() {
     let result = labelled(&format!("{PUBLIC}, {BY_SENDER}"), mails);
     assert_eq!((result.tree.children.len(), result.at(&[99_999, 0]).as_str()), (100_000, "untrusted [p99999]"));
 }
+
+#[test]
+fn one_record_may_name_very_many_senders() {
+    let senders: Vec<String> = (0..50_000).map(|n| format!("p{n}")).collect();
+    let result = labelled(BY_SENDER, json!([{"sender": senders}]));
+    let label = result.tree.child(0).unwrap().label;
+    assert_eq!(
+        (result.labels.sources(label).len(), result.labels.readers(label).names().unwrap().len()),
+        (50_000, 50_000)
+    );
+}
