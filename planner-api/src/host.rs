@@ -30,7 +30,6 @@ pub(crate) struct RunHost<'a> {
 }
 
 /// A call that the gate did not refuse.
-#[expect(clippy::large_enum_variant, reason = "it lives for one call, and a permit is the usual case")]
 enum Admission {
     Permitted(Permit),
     Unfit(String),

@@ -33,8 +33,8 @@ pub struct Route {
 pub enum Target {
     /// A tool that the host supplies.
     Tool,
-    Fs(crate::fs::Request),
-    Http(crate::http::Request),
+    Fs(Box<crate::fs::Request>),
+    Http(Box<crate::http::Request>),
 }
 
 /// A function of a built-in sink.

@@ -100,7 +100,7 @@ impl RunHost<'_> {
     fn note_redirect(&mut self, is_redirect: bool) {
         self.note_call(|call| call.redirect = is_redirect);
         if let Some(refusal) = self.report.refusal.as_mut().filter(|_| is_redirect) {
-            refusal.message = format!("after a redirect, {}", refusal.message.trim_start_matches("after a redirect, "));
+            refusal.message.insert_str(0, "after a redirect, ");
         }
     }
 }

@@ -50,7 +50,7 @@ impl Builtin for FsPolicy {
             audience: audience.clone(),
             rule: format!("{}, for the file and for its name in its folder", self.key(changed, "readers")),
             result: place.provenance(),
-            target: Target::Fs(Request { action, path, audience }),
+            target: Target::Fs(Box::new(Request { action, path, audience })),
         })
     }
 

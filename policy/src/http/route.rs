@@ -36,7 +36,14 @@ impl Builtin for HttpPolicy {
             audience: Readers::only([origin.clone()]),
             rule: "http.allow.origin, which sees all of a request".into(),
             result: Provenance { source: origin.clone(), readers: allowed.readers() },
-            target: Target::Http(Request { method, url, headers, body, origin, addresses: allowed.addresses() }),
+            target: Target::Http(Box::new(Request {
+                method,
+                url,
+                headers,
+                body,
+                origin,
+                addresses: allowed.addresses(),
+            })),
         })
     }
 

@@ -62,7 +62,7 @@ fn a_private_address_needs_to_be_listed_itself() {
 fn route(tool: &str, args: Json) -> Result<Request, Objection> {
     let policy = Policy::parse("version = 1\n[[http.allow]]\norigin = 'https://Good.test/'\nmethods = ['get', 'POST']");
     match HttpPolicy::of(&policy.unwrap()).unwrap().route(tool, &args)?.target {
-        Target::Http(request) => Ok(request),
+        Target::Http(request) => Ok(*request),
         other => panic!("{other:?}"),
     }
 }

@@ -3,6 +3,7 @@
 use crate::folder::{Folder, Mounted};
 use serde_json::{Value as Json, json};
 use std::fs::Permissions;
+use std::io::Write;
 use std::os::unix::fs::{MetadataExt, PermissionsExt};
 
 const NOTES: &str = "[[fs.mount]]\npath = 'notes'\nwrite = true\n";
@@ -119,6 +120,23 @@ fn mounts_may_be_absolute_or_above_the_policy() {
     let sections = format!("[[fs.mount]]\npath = '{data}'\n[[fs.mount]]\npath = '../beside'");
     let mut fs = Mounted::load(&sections, folder, "policy.toml").unwrap();
     assert_eq!([fs.ok("read", at(&format!("{data}/a"))), fs.ok("read", at("../beside/b"))], ["1", "2"]);
+}
+
+#[test]
+fn a_rename_crosses_file_systems() {
+    let folder = Folder::with(&["notes/d/e/a=1"]);
+    let device = |path: &std::path::Path| path.metadata().unwrap().dev();
+    let far = tempfile::tempdir_in("/dev/shm").ok().filter(|far| device(far.path()) != device(&folder.path("")));
+    let Some(far) = far else {
+        // Not `eprintln!`, which the test runner would swallow.
+        return writeln!(std::io::stderr(), "SKIPPED: a rename across file systems needs a second one").unwrap();
+    };
+    let name = far.path().display();
+    let sections = format!("{NOTES}[[fs.mount]]\npath = '{name}'\nwrite = true");
+    let mut fs = Mounted::load(&sections, folder, "policy.toml").unwrap();
+    fs.ok("rename", both("notes/d", &format!("{name}/d")));
+    assert_eq!(std::fs::read_to_string(far.path().join("d/e/a")).unwrap(), "1");
+    assert_eq!(fs.ok("list", at("notes")), json!([]));
 }
 
 #[test]

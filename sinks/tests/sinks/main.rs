@@ -1,8 +1,14 @@
 //! The built-in sinks, on real folders and real servers on loopback.
 
-#![cfg(all(test, unix))]
+#![cfg(test)]
+#![cfg(unix)]
 
 mod addresses;
 mod file_labels;
+mod file_plans;
 mod files;
 mod folder;
+mod manual;
+mod requests;
+mod server;
+mod session;
