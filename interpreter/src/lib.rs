@@ -1,8 +1,15 @@
 //! Parses, checks, compiles and runs plans, with a label on every value. It does no I/O.
 
+mod bytecode;
+mod error;
+mod flow;
 mod host;
+mod library;
+mod ops;
 mod outcome;
 mod source;
+mod value;
+mod vm;
 
 use dyepack_taint::Labels;
 pub use host::{Host, Refusal, Reply, ToolCall, ToolKind, ToolSpec};

@@ -1,0 +1,434 @@
+//! Register bytecode.
+
+use crate::flow::Extents;
+use crate::ops::{BinaryOp, CompareOp, UnaryOp};
+use crate::value::{Module, Native, Str, Type, Value};
+use std::cell::Cell;
+use std::rc::Rc;
+
+const FLAG: u32 = 1 << 31;
+
+/// A register of the frame, or a constant.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Src(u32);
+
+impl Src {
+    pub fn register(register: u32) -> Src {
+        Src(register)
+    }
+
+    pub fn constant(index: usize) -> Src {
+        Src(index as u32 | FLAG)
+    }
+
+    pub fn as_register(self) -> Option<u32> {
+        (self.0 & FLAG == 0).then_some(self.0)
+    }
+
+    /// One bounds check tells a register from a constant too.
+    #[inline(always)]
+    #[expect(clippy::indexing_slicing, reason = "the compiler names only constants that it made")]
+    pub fn read<'a>(self, registers: &'a [Value], constants: &'a [Value]) -> &'a Value {
+        match registers.get(self.0 as usize) {
+            Some(value) => value,
+            None => &constants[(self.0 ^ FLAG) as usize],
+        }
+    }
+}
+
+/// A register to write.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Dst(u32);
+
+impl Dst {
+    /// For a value that is used up under the control label that it was made under.
+    pub fn temporary(register: u32) -> Dst {
+        Dst(register)
+    }
+
+    /// For a value that may outlive the branch that it is made in, and so joins the control label.
+    pub fn lasting(register: u32) -> Dst {
+        Dst(register | FLAG)
+    }
+
+    #[inline(always)]
+    pub fn register(self) -> u32 {
+        self.0 & !FLAG
+    }
+
+    #[inline(always)]
+    pub fn is_lasting(self) -> bool {
+        self.0 & FLAG != 0
+    }
+}
+
+/// An index into [`Code::operands`].
+#[derive(Clone, Copy, Debug)]
+pub struct Operands(pub u32);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Collection {
+    List,
+    Tuple,
+    Set,
+    /// Keys and values take turns.
+    Dict,
+    /// Start, stop and step.
+    Slice,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Conversion {
+    None,
+    Str,
+    Repr,
+    Ascii,
+}
+
+/// A step of pattern matching, on a subject and an argument.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Matching {
+    /// Whether the subject is a sequence of exactly so many items.
+    Length,
+    AtLeast,
+    IsMapping,
+    /// A copy of the subject without the keys in a tuple.
+    Rest,
+    /// The argument is a class, a count of positional patterns, then attribute names. Gives a tuple of the parts to
+    /// match, or `None`.
+    Class,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum Op {
+    Move {
+        dst: Dst,
+        src: Src,
+    },
+    Unbind {
+        dst: Dst,
+    },
+    /// Raises if the register is unbound.
+    CheckBound {
+        register: u32,
+        name: u32,
+        global: bool,
+    },
+    LoadGlobal {
+        dst: Dst,
+        slot: u32,
+        name: u32,
+    },
+    StoreGlobal {
+        slot: u32,
+        src: Src,
+    },
+    /// Puts the register's value into a new shared variable, and that into the register.
+    Share {
+        register: u32,
+    },
+    LoadShared {
+        dst: Dst,
+        register: u32,
+        name: u32,
+    },
+    StoreShared {
+        register: u32,
+        src: Src,
+    },
+    Import {
+        dst: Dst,
+        import: u32,
+    },
+
+    // The commonest operators have an instruction each, to save a second dispatch.
+    Add {
+        dst: Dst,
+        left: Src,
+        right: Src,
+        in_place: bool,
+    },
+    Subtract {
+        dst: Dst,
+        left: Src,
+        right: Src,
+        in_place: bool,
+    },
+    Multiply {
+        dst: Dst,
+        left: Src,
+        right: Src,
+        in_place: bool,
+    },
+    Binary {
+        op: BinaryOp,
+        dst: Dst,
+        left: Src,
+        right: Src,
+        in_place: bool,
+    },
+    Unary {
+        op: UnaryOp,
+        dst: Dst,
+        src: Src,
+    },
+    Not {
+        dst: Dst,
+        src: Src,
+    },
+    Compare {
+        op: CompareOp,
+        dst: Dst,
+        left: Src,
+        right: Src,
+    },
+
+    GetItem {
+        dst: Dst,
+        container: Src,
+        key: Src,
+    },
+    SetItem {
+        container: Src,
+        key: Src,
+        value: Src,
+    },
+    DeleteItem {
+        container: Src,
+        key: Src,
+    },
+    GetAttribute {
+        dst: Dst,
+        object: Src,
+        name: u32,
+    },
+    SetAttribute {
+        object: Src,
+        name: u32,
+        value: Src,
+    },
+    DeleteAttribute {
+        object: Src,
+        name: u32,
+    },
+
+    Build {
+        kind: Collection,
+        dst: Dst,
+        items: Operands,
+    },
+    /// Adds to a collection that only this register holds. `value` is for dicts.
+    Accumulate {
+        into: u32,
+        item: Src,
+        value: Src,
+    },
+    /// `*items` or `**items`, into a collection that only this register holds.
+    Spread {
+        into: u32,
+        items: Src,
+        unique_keys: bool,
+    },
+    ListToTuple {
+        dst: Dst,
+        list: u32,
+    },
+    /// Fills `count` registers from `first`. The one at `star`, unless that is `count`, gets a list of the rest.
+    Unpack {
+        src: Src,
+        first: u32,
+        count: u16,
+        star: u16,
+    },
+    Format {
+        conversion: Conversion,
+        dst: Dst,
+        src: Src,
+        spec: Src,
+    },
+    /// Joins the `str` of each part.
+    Concat {
+        dst: Dst,
+        parts: Operands,
+    },
+    MakeFunction {
+        dst: Dst,
+        code: u32,
+        defaults: Operands,
+    },
+    /// `parts` are the name, the bases, the keywords, the attributes and the annotations.
+    MakeClass {
+        dst: Dst,
+        parts: Operands,
+    },
+    Match {
+        test: Matching,
+        dst: Dst,
+        subject: Src,
+        argument: Src,
+    },
+
+    Call {
+        dst: Dst,
+        callee: Src,
+        site: u32,
+    },
+    /// The site's first argument is the receiver.
+    CallMethod {
+        dst: Dst,
+        site: u32,
+    },
+    /// `arguments` are a list and a dict.
+    CallSpread {
+        dst: Dst,
+        callee: Src,
+        arguments: Operands,
+    },
+    Return {
+        src: Src,
+    },
+    Yield {
+        dst: Dst,
+        src: Src,
+    },
+
+    Jump {
+        target: u32,
+    },
+    /// Jumps if the truth of `test` is `when`.
+    Branch {
+        when: bool,
+        test: Src,
+        target: u32,
+    },
+    BranchCompare {
+        op: CompareOp,
+        when: bool,
+        left: Src,
+        right: Src,
+        target: u32,
+    },
+    /// Sets up a loop in three registers from `state`.
+    ForStart {
+        state: u32,
+        iterable: Src,
+    },
+    /// Jumps to `body` with the next item, if there is one.
+    ForNext {
+        dst: Dst,
+        state: u32,
+        body: u32,
+    },
+    /// Where the paths of a branch may meet again.
+    Meet,
+
+    /// An exception goes to the register `exception`, and control to `handler`.
+    TryEnter {
+        handler: u32,
+        exception: u32,
+    },
+    TryExit,
+    /// Whether an exception is of a class, or of one in a tuple.
+    Catches {
+        dst: Dst,
+        exception: Src,
+        class: Src,
+    },
+    Raise {
+        src: Src,
+    },
+}
+
+const _: () = assert!(size_of::<Op>() <= 16);
+
+impl Op {
+    /// Where it may jump to.
+    pub fn target_mut(&mut self) -> Option<&mut u32> {
+        match self {
+            Op::Jump { target } | Op::Branch { target, .. } | Op::BranchCompare { target, .. } => Some(target),
+            Op::ForNext { body: target, .. } | Op::TryEnter { handler: target, .. } => Some(target),
+            _ => None,
+        }
+    }
+}
+
+pub struct CallSite {
+    pub arguments: Vec<Src>,
+    /// The names of the last arguments.
+    pub keywords: Vec<Rc<Str>>,
+    pub method: Option<Rc<Str>>,
+    /// The method that this site found last, and on which type.
+    pub cache: Cell<Option<(&'static Type, &'static Native)>>,
+}
+
+/// Where a variable lives.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Home {
+    Register(u32),
+    /// In the shared variable that this register holds.
+    Shared(u32),
+    Global(u32),
+}
+
+/// Something that an instruction may write, as far as its text shows.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Effect {
+    Assigns(Home),
+    /// Changes what the variable holds, or something inside that.
+    Changes(Home),
+    /// Calls a variable, or a method of it (an index into the names), with arguments that may start at variables.
+    Calls {
+        callee: Home,
+        method: Option<u32>,
+        arguments: Vec<Option<Home>>,
+    },
+}
+
+/// What a branch or a `try` controls, before the jumps in it are followed.
+pub struct Region {
+    /// The `Meet` at the end of its statement or expression.
+    pub meet: u32,
+    /// The register of the comprehension whose length the branch decides.
+    pub accumulator: Option<u32>,
+}
+
+#[derive(Default)]
+pub struct Parameters {
+    /// Positional ones, then keyword-only ones. They take the first registers, and `*args` and `**kwargs` the next.
+    pub names: Vec<Rc<Str>>,
+    pub positional_only: usize,
+    pub positional: usize,
+    pub star: bool,
+    pub double_star: bool,
+}
+
+pub struct Import {
+    pub module: &'static Module,
+    pub member: Option<&'static str>,
+}
+
+/// A compiled function, or a plan's top level, whose first registers are the session's global variables.
+#[derive(Default)]
+pub struct Code {
+    pub name: String,
+    pub plan: u32,
+    pub ops: Vec<Op>,
+    /// For each instruction.
+    pub lines: Vec<u32>,
+    pub constants: Vec<Value>,
+    pub names: Vec<Rc<Str>>,
+    pub operands: Vec<Vec<Src>>,
+    pub sites: Vec<CallSite>,
+    pub imports: Vec<Import>,
+    pub functions: Vec<Rc<Code>>,
+    pub registers: usize,
+    pub parameters: Parameters,
+    /// For each shared variable that it captures: the register in the function around it, and its own.
+    pub captures: Vec<(u32, u32)>,
+    pub is_generator: bool,
+    /// By instruction, in order.
+    pub effects: Vec<(u32, Effect)>,
+    /// By instruction, for those that branch and for `TryEnter`.
+    pub regions: Vec<Option<Region>>,
+    pub extents: Extents,
+}

@@ -1,0 +1,84 @@
+//! How far a branch reaches: where its paths meet, and what may be written on the way.
+//!
+//! Code is structured, so the instructions that a branch controls are a range: that of its own statement, widened until
+//! no jump, `return` or `yield` leads out of it. It is worked out when a label first reaches the branch.
+
+use super::NEVER;
+use crate::bytecode::{Code, Effect, Op};
+use std::cell::{OnceCell, RefCell};
+use std::collections::HashMap;
+use std::rc::Rc;
+
+pub struct Extent {
+    pub meet: u32,
+    /// Each once, with assignments last: raising a variable would hide that its container could be raised.
+    pub effects: Vec<Effect>,
+    /// How many instructions were read to find this.
+    pub size: usize,
+}
+
+#[derive(Default)]
+pub struct Extents {
+    of_regions: OnceCell<Box<[OnceCell<Extent>]>>,
+    of_failures: RefCell<HashMap<(u32, u32), Rc<Extent>>>,
+    of_body: OnceCell<Extent>,
+}
+
+impl Code {
+    /// The extent of the branch or `try` at `at`, if it has been worked out.
+    #[inline(always)]
+    pub fn known_extent(&self, at: usize) -> Option<&Extent> {
+        self.extents.of_regions.get()?.get(at)?.get()
+    }
+
+    /// The extent of the branch or `try` at `at`.
+    pub fn extent(&self, at: usize) -> &Extent {
+        let known = self.extents.of_regions.get_or_init(|| self.ops.iter().map(|_| OnceCell::new()).collect());
+        match (known.get(at), self.regions.get(at)) {
+            (Some(extent), Some(Some(region))) => extent.get_or_init(|| self.widen(at as u32, region.meet)),
+            _ => self.whole_extent(),
+        }
+    }
+
+    /// What a failure at `at` may skip or cause, when its paths meet at `meet`.
+    pub fn failure_extent(&self, at: u32, meet: u32) -> Rc<Extent> {
+        self.extents.of_failures.borrow_mut().entry((at, meet)).or_insert_with(|| Rc::new(self.widen(at, meet))).clone()
+    }
+
+    pub fn whole_extent(&self) -> &Extent {
+        self.extents.of_body.get_or_init(|| self.widen(0, NEVER))
+    }
+
+    fn widen(&self, at: u32, meet: u32) -> Extent {
+        let last = self.ops.len() as u32;
+        let (mut start, mut end) = (at, meet.min(last));
+        let mut read = at..at;
+        loop {
+            let next = if read.end < end || (end < last && !matches!(self.ops.get(end as usize), Some(Op::Meet))) {
+                read.end += 1;
+                end = end.max(read.end);
+                read.end - 1
+            } else if read.start > start {
+                read.start -= 1;
+                read.start
+            } else {
+                break;
+            };
+            match self.ops.get(next as usize).copied() {
+                Some(Op::Return { .. } | Op::Yield { .. }) => end = last,
+                Some(mut op) => {
+                    if let Some(&mut target) = op.target_mut() {
+                        (start, end) = (start.min(target), end.max(target));
+                    }
+                }
+                None => {}
+            }
+        }
+        let from = self.effects.partition_point(|(at, _)| *at < start);
+        let within = self.effects.iter().skip(from).take_while(|(at, _)| *at < end);
+        let mut effects: Vec<Effect> = within.map(|(_, effect)| effect.clone()).collect();
+        effects.sort_unstable_by(|a, b| b.cmp(a));
+        effects.dedup();
+        Extent { meet: if end == last { NEVER } else { end }, effects, size: read.len() }
+    }
+}

@@ -1,0 +1,219 @@
+//! Raises the cells that a branch may write, so that the side not taken leaves the same labels as the side taken.
+//!
+//! Raising is itself a write. It is done only to a cell that covers all that led to it, so either it happens in every
+//! run or it changes nothing that matters. What is missed here falls to the backstop in `Monitor::write`.
+
+use super::{Monitor, Rule};
+use crate::bytecode::{Code, Effect, Home};
+use crate::value::{Function, Value};
+use dyepack_taint::Label;
+
+/// How many calls deep, and into how many functions, the analysis follows.
+const MAX_DEPTH: u32 = 4;
+const MAX_FUNCTIONS: u32 = 64;
+
+/// Where the variables of the code under analysis are.
+#[derive(Clone, Copy)]
+enum Scope<'a> {
+    /// A running frame, whose registers start here.
+    Frame(usize),
+    /// A function that may be called, and a way to the variables that its arguments start at.
+    Callee { function: &'a Function, caller: &'a Scope<'a>, arguments: &'a [Option<Home>], depth: u32 },
+}
+
+struct Foresight<'a> {
+    monitor: &'a mut Monitor,
+    stack: &'a mut [Value],
+    label: Label,
+    functions_left: u32,
+}
+
+impl Monitor {
+    /// Raises by `label` what `effects` may write in the frame whose registers start at `base`.
+    #[inline]
+    pub fn foresee(&mut self, stack: &mut [Value], base: usize, code: &Code, effects: &[Effect], label: Label) {
+        if !self.rules.hold(Rule::BranchesRaiseCells) {
+            return;
+        }
+        let (guard, label) = (self.control, self.labels.steered(label));
+        let mut foresight = Foresight { monitor: self, stack, label, functions_left: MAX_FUNCTIONS };
+        for effect in effects {
+            match *effect {
+                // Any region around this one has raised these too, so they need no guard.
+                Effect::Assigns(Home::Register(register)) => {
+                    foresight.raise_slot(base + register as usize, Label::CLEAN)
+                }
+                Effect::Changes(Home::Register(register)) => {
+                    foresight.raise_contents(&Scope::Frame(base), Home::Register(register), guard);
+                    foresight.raise_slot(base + register as usize, Label::CLEAN);
+                }
+                _ => foresight.apply(&Scope::Frame(base), code, effect, guard),
+            }
+        }
+    }
+}
+
+/// A variable that exists now.
+enum Found {
+    Slot(usize),
+    Shared(Value),
+}
+
+impl Foresight<'_> {
+    fn apply(&mut self, scope: &Scope, code: &Code, effect: &Effect, guard: Label) {
+        match effect {
+            // A callee's own registers die with it.
+            Effect::Assigns(Home::Register(_)) => {}
+            Effect::Assigns(home) => self.raise_variable(scope, *home, guard),
+            Effect::Changes(home) => self.raise_changed(scope, *home, guard),
+            Effect::Calls { callee, method, arguments } => {
+                let method = method.and_then(|name| code.names.get(name as usize));
+                self.follow_call(scope, *callee, method.map(|name| name.as_str()), arguments, guard);
+            }
+        }
+    }
+
+    fn find(&self, scope: &Scope, home: Home) -> Option<Found> {
+        match (*scope, home) {
+            (_, Home::Global(slot)) => Some(Found::Slot(slot as usize)),
+            (Scope::Frame(base), Home::Register(register)) => Some(Found::Slot(base + register as usize)),
+            (Scope::Frame(base), Home::Shared(register)) => {
+                self.stack.get(base + register as usize).cloned().map(Found::Shared)
+            }
+            (Scope::Callee { function, caller, arguments, .. }, Home::Register(register) | Home::Shared(register)) => {
+                match function.code.captures.iter().position(|(_, own)| *own == register) {
+                    Some(captured) => function.captured.get(captured).cloned().map(Found::Shared),
+                    None if (register as usize) < function.code.parameters.positional => {
+                        self.find(caller, (*arguments.get(register as usize)?)?)
+                    }
+                    None => None,
+                }
+            }
+        }
+    }
+
+    /// The variable's value, labelled with all that leads to it.
+    fn read(&mut self, scope: &Scope, home: Home, guard: Label) -> Option<Value> {
+        let value = match self.find(scope, home)? {
+            Found::Slot(slot) => self.stack.get(slot)?.clone(),
+            Found::Shared(Value::Variable(via, variable)) => {
+                let via = self.monitor.join(via, guard);
+                let via = self.monitor.read(via, &variable.shape);
+                let value = variable.value.borrow().clone();
+                let label = self.monitor.join(value.label(), via);
+                value.with_label(label)
+            }
+            Found::Shared(_) => return None,
+        };
+        let label = self.monitor.join(value.label(), guard);
+        Some(value.with_label(label))
+    }
+
+    #[inline(always)]
+    fn raised(&mut self, cell: Label, guard: Label) -> Label {
+        if self.monitor.labels.covers(cell, guard) { self.monitor.join(cell, self.label) } else { cell }
+    }
+
+    #[inline(always)]
+    fn raise_slot(&mut self, slot: usize, guard: Label) {
+        if let Some(label) = self.stack.get(slot).map(Value::label) {
+            let label = self.raised(label, guard);
+            if let Some(value) = self.stack.get_mut(slot) {
+                value.set_label(label);
+            }
+        }
+    }
+
+    fn raise_variable(&mut self, scope: &Scope, home: Home, guard: Label) {
+        if let (Scope::Callee { function, .. }, Home::Shared(register)) = (scope, home)
+            && (register as usize) < function.code.parameters.positional
+        {
+            return;
+        }
+        self.raise_found(scope, home, guard);
+    }
+
+    fn raise_found(&mut self, scope: &Scope, home: Home, guard: Label) {
+        match self.find(scope, home) {
+            Some(Found::Slot(slot)) => self.raise_slot(slot, guard),
+            Some(Found::Shared(Value::Variable(via, variable))) => {
+                let guard = self.monitor.join(guard, via);
+                let label = self.raised(variable.value.borrow().label(), guard);
+                variable.value.borrow_mut().set_label(label);
+            }
+            _ => {}
+        }
+    }
+
+    #[inline(always)]
+    fn raise_contents(&mut self, scope: &Scope, home: Home, guard: Label) {
+        if let Some(value) = self.read(scope, home, guard)
+            && let Some(shape) = value.shape()
+        {
+            shape.label.set(self.raised(shape.label.get(), value.label()));
+        }
+    }
+
+    /// The variable is raised too: reads through it then cover the debts of whatever lies deeper.
+    fn raise_changed(&mut self, scope: &Scope, home: Home, guard: Label) {
+        self.raise_contents(scope, home, guard);
+        self.raise_found(scope, home, guard);
+    }
+
+    fn follow_call(
+        &mut self,
+        scope: &Scope,
+        home: Home,
+        method: Option<&str>,
+        arguments: &[Option<Home>],
+        guard: Label,
+    ) {
+        let Some(callee) = self.read(scope, home, guard) else { return };
+        let mut guard = callee.label();
+        let with_receiver = || std::iter::once(Some(home)).chain(arguments.iter().copied()).collect::<Vec<_>>();
+        match (&callee, method) {
+            (Value::Function(_, function), None) => self.follow_function(scope, function, arguments, guard),
+            (Value::Native(_, native), None) if native.mutates => self.raise_first(scope, arguments, guard),
+            (Value::Module(_, module), Some(name)) => {
+                if module.functions.iter().any(|function| function.mutates && function.name == name) {
+                    self.raise_first(scope, arguments, guard);
+                }
+            }
+            (Value::Instance(_, instance), Some(name)) => {
+                let Value::Class(_, class) = &instance.class else { return };
+                let found = class.lineage().find_map(|class| {
+                    guard = self.monitor.read(guard, &class.shape);
+                    class.attributes.borrow().get_text(name).cloned()
+                });
+                if let Some(Value::Function(label, function)) = found {
+                    let guard = self.monitor.join(guard, label);
+                    self.follow_function(scope, &function, &with_receiver(), guard);
+                }
+            }
+            _ => {}
+        }
+    }
+
+    fn raise_first(&mut self, scope: &Scope, arguments: &[Option<Home>], guard: Label) {
+        if let Some(&Some(first)) = arguments.first() {
+            self.raise_changed(scope, first, guard);
+        }
+    }
+
+    fn follow_function(&mut self, caller: &Scope, function: &Function, arguments: &[Option<Home>], guard: Label) {
+        let depth = match caller {
+            Scope::Frame(_) => 0,
+            Scope::Callee { depth, .. } => depth + 1,
+        };
+        // A function that was chosen by more than the branch's own context is left to the backstop. Following it would
+        // spend a budget that other runs keep, and so let the choice show in what else is raised.
+        if depth >= MAX_DEPTH || self.functions_left == 0 || !self.monitor.labels.covers(self.monitor.control, guard) {
+            return;
+        }
+        self.functions_left -= 1;
+        let scope = Scope::Callee { function, caller, arguments, depth };
+        for effect in &function.code.whole_extent().effects {
+            self.apply(&scope, &function.code, effect, guard);
+        }
+    }
+}

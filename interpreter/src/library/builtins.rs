@@ -1,0 +1,246 @@
+//! The builtins that work on any value.
+
+use super::exceptions::{ATTRIBUTE_ERROR, STOP_ITERATION};
+use super::{dict, iteration, kinds, list, range, set, tuple, typing};
+use crate::Limit;
+use crate::error::{Res, raise};
+use crate::ops::{BinaryOp, CompareOp, SLICE, SUPER};
+use crate::value::{Args, Module, Native, Str, Value};
+use crate::vm::Vm;
+use std::hash::{DefaultHasher, Hash, Hasher};
+
+pub static BUILTINS: Module = Module {
+    name: "builtins",
+    functions: &[
+        Native::computes("print", "* sep? end? file? flush?", print),
+        Native::measures("len", "obj", |vm, args| vm.len(&args[0]).map(Value::from)),
+        Native::computes("repr", "obj", |vm, args| vm.repr(&args[0]).map(Value::from)),
+        Native::computes("ascii", "obj", |vm, args| vm.ascii(&args[0]).map(Value::from)),
+        Native::computes("hash", "obj", |vm, args| stable_hash(vm, &args[0]).map(Value::from)),
+        Native::measures("callable", "obj", |vm, args| Ok(vm.is_callable(&args[0]).into())),
+        Native::measures("isinstance", "obj classinfo", |vm, args| {
+            is_instance(vm, &args[0], &args[1]).map(Value::from)
+        }),
+        Native::measures("issubclass", "cls classinfo", |vm, args| {
+            if !matches!(args[0], Value::Type(..) | Value::Class(..)) {
+                raise!(TYPE_ERROR, "issubclass() arg 1 must be a class");
+            }
+            any_class(vm, &args[1], &|class| args[0].is_subclass_of(class)).map(Value::from)
+        }),
+        Native::selects("getattr", "obj name =default?", |vm, args| match args.optional(2) {
+            Some(default) => Ok(attribute_if_any(vm, args)?.unwrap_or_else(|| default.clone())),
+            None => attribute_name(vm, &args[1]).and_then(|name| vm.get_attribute(&args[0], name)),
+        }),
+        Native::measures("hasattr", "obj name", |vm, args| Ok(attribute_if_any(vm, args)?.is_some().into())),
+        Native::selects("setattr", "obj name =value", |vm, args| set_attribute(vm, args)).mutating(),
+        Native::selects("delattr", "obj name", |vm, args| set_attribute(vm, args)).mutating(),
+        Native::selects("iter", "object sentinel?", iteration::iter),
+        Native::selects("next", "iterator =default?", next).mutating(),
+        Native::selects("sorted", "iterable ; key? reverse?", |vm, args| {
+            list::sorted(vm, args).map(|items| vm.list(items))
+        }),
+        Native::selects("min", "=* key? default?", |vm, args| extreme(vm, args, "min", CompareOp::Less)),
+        Native::selects("max", "=* key? default?", |vm, args| extreme(vm, args, "max", CompareOp::Greater)),
+        Native::measures("sum", "iterable =start?", sum),
+        Native::measures("any", "iterable", |vm, args| holds_one(vm, &args[0], true).map(Value::from)),
+        Native::measures("all", "iterable", |vm, args| holds_one(vm, &args[0], false).map(|found| (!found).into())),
+    ],
+    types: &[
+        &list::LIST,
+        &tuple::TUPLE,
+        &dict::DICT,
+        &set::SET,
+        &set::FROZEN_SET,
+        &range::RANGE,
+        &SLICE,
+        &SUPER,
+        &kinds::OBJECT,
+        &kinds::TYPE,
+        &kinds::PROPERTY,
+        &kinds::CLASS_METHOD,
+        &kinds::STATIC_METHOD,
+        &iteration::ENUMERATE,
+        &iteration::ZIP,
+        &iteration::MAP,
+        &iteration::FILTER,
+        &iteration::REVERSED,
+    ],
+    constants: &[
+        ("NotImplemented", kinds::not_implemented),
+        ("Ellipsis", kinds::ellipsis),
+        ("IOError", |_| Ok((&super::exceptions::OS_ERROR).into())),
+        ("__name__", |_| Ok("__main__".into())),
+    ],
+};
+
+fn print(vm: &mut Vm, args: Args) -> Res {
+    let mut keyword =
+        |name, usual| args.given_keyword(name).map_or(Ok(usual), |text| vm.text(text).map(|text| text.as_str()));
+    let (separator, end) = (keyword("sep", " ")?, keyword("end", "\n")?);
+    let mut text = String::new();
+    for (index, value) in args.values.iter().enumerate() {
+        vm.grow(text.len(), separator.len())?;
+        text.push_str(if index > 0 { separator } else { "" });
+        vm.write_str(&mut text, value)?;
+    }
+    text.push_str(end);
+    if let Some(file) = args.given_keyword("file") {
+        let write = vm.get_attribute(file, &Str::new("write"))?;
+        return vm.call(&write, &[text.into()]).map(|_| Value::NONE);
+    }
+    let start = vm.output.len();
+    if start + text.len() > vm.limits.output_bytes {
+        return Err(Limit::Output.into());
+    }
+    vm.output.push_str(&text);
+    let sources = vm.monitor.labels.computed(vm.monitor.seen);
+    let label =
+        [vm.monitor.control, vm.monitor.stuck].into_iter().fold(sources, |label, more| vm.monitor.join(label, more));
+    match vm.output_labels.last_mut() {
+        _ if label.is_clean() || text.is_empty() => {}
+        Some((range, last)) if *last == label && range.end == start => range.end = vm.output.len(),
+        _ => vm.output_labels.push((start..vm.output.len(), label)),
+    }
+    Ok(Value::NONE)
+}
+
+/// What plans get from `hash`: the same in every run, and no clue to an address or to the tables' key.
+fn stable_hash(vm: &mut Vm, value: &Value) -> Res<i64> {
+    vm.hash(value)?;
+    let mut hasher = DefaultHasher::new();
+    match vm.primitive(value) {
+        Value::Int(_, number) => return Ok(if *number == -1 { -2 } else { number % ((1 << 61) - 1) }),
+        Value::Bool(_, flag) => return Ok(i64::from(*flag)),
+        Value::Float(_, number) if number.fract() == 0.0 && number.abs() < 9e18 => {
+            return stable_hash(vm, &(*number as i64).into());
+        }
+        Value::Tuple(_, items) => items
+            .iter()
+            .try_for_each(|item| vm.nested(|vm| stable_hash(vm, item)).map(|hash| hash.hash(&mut hasher)))?,
+        Value::Set(_, members) => members.len().hash(&mut hasher),
+        Value::Instance(..) => match vm.call_special(value, "__hash__", &[])? {
+            Some(hash) => return vm.nested(|vm| stable_hash(vm, &hash)),
+            None => value.type_name().hash(&mut hasher),
+        },
+        Value::Object(..) => value.type_name().hash(&mut hasher),
+        other => vm.repr(other)?.hash(&mut hasher),
+    }
+    Ok((hasher.finish() >> 3) as i64)
+}
+
+pub fn is_instance(vm: &mut Vm, value: &Value, classes: &Value) -> Res<bool> {
+    vm.look(value);
+    let own = value.type_of();
+    any_class(vm, classes, &|class| {
+        own.is_subclass_of(class) || matches!(class, Value::Type(_, ty) if value.is_instance_of(ty))
+    })
+}
+
+/// Whether `fits` holds of a class, or of one in a tuple or a union.
+fn any_class(vm: &mut Vm, classes: &Value, fits: &dyn Fn(&Value) -> bool) -> Res<bool> {
+    vm.look_deep(classes)?;
+    let members = match classes {
+        Value::Type(..) | Value::Class(..) => return Ok(fits(classes)),
+        Value::Tuple(_, members) => members.to_vec(),
+        other => match typing::classes_of(other) {
+            Some(members) => members,
+            None => raise!(TYPE_ERROR, "isinstance() arg 2 must be a type, a tuple of types, or a union"),
+        },
+    };
+    members.iter().try_fold(false, |found, member| Ok(found || vm.nested(|vm| any_class(vm, member, fits))?))
+}
+
+/// The compiler has attributes of its own, whose names are no identifiers.
+fn attribute_name<'a>(vm: &mut Vm, name: &'a Value) -> Res<&'a std::rc::Rc<Str>> {
+    let name = vm.text(name)?;
+    if name.starts_with('<') {
+        raise!(ATTRIBUTE_ERROR, "'{}' is not an attribute's name", name.as_str());
+    }
+    Ok(name)
+}
+
+fn attribute_if_any(vm: &mut Vm, args: Args) -> Res<Option<Value>> {
+    let name = vm.text(&args[1])?;
+    let attempt = |vm: &mut Vm| attribute_name(vm, &args[1]).and_then(|_| vm.try_attribute(&args[0], name));
+    // Only a plan's own property can raise here.
+    if args[0].class().is_none() && !name.starts_with('<') {
+        return attempt(vm);
+    }
+    match vm.guarded(attempt)? {
+        Err(stop) if stop.is(&ATTRIBUTE_ERROR) => Ok(None),
+        result => result,
+    }
+}
+
+fn set_attribute(vm: &mut Vm, args: Args) -> Res {
+    let name = attribute_name(vm, &args[1])?;
+    vm.set_attribute(&args[0], name, args.optional(2).cloned()).map(|()| Value::NONE)
+}
+
+fn next(vm: &mut Vm, args: Args) -> Res {
+    let item = match (&args[0], args.optional(1)) {
+        (Value::Iter(_, iter), _) => vm.advance(&args[0], iter, |stream, vm| stream.step(vm))?,
+        (other, _) if vm.special(other, "__next__").is_none() => {
+            raise!(TYPE_ERROR, "'{}' object is not an iterator", other.type_name())
+        }
+        (other, None) => vm.call_special_unseen(other, "__next__", &[])?,
+        (other, Some(_)) => iteration::next_of_instance(vm, other)?,
+    };
+    item.or_else(|| args.optional(1).cloned()).ok_or_else(|| STOP_ITERATION.error_with(Vec::new()))
+}
+
+fn extreme(vm: &mut Vm, args: Args, name: &str, beats: CompareOp) -> Res {
+    let items = match args.values {
+        [] => raise!(TYPE_ERROR, "{name} expected at least 1 argument, got 0"),
+        [iterable] => vm.collect_unseen(iterable)?,
+        several => several.to_vec(),
+    };
+    let made = args.given_keyword("key").map(|key| vm.sort_keys(&items, key)).transpose()?;
+    let mut candidates = items.iter().zip(made.as_deref().unwrap_or(&items));
+    let Some(mut best) = candidates.next() else {
+        return args
+            .keyword("default")
+            .cloned()
+            .map_or_else(|| raise!(VALUE_ERROR, "{name}() arg is an empty sequence"), Ok);
+    };
+    for candidate in candidates {
+        if vm.compare(beats, candidate.1, best.1)? {
+            best = candidate;
+        }
+    }
+    Ok(best.0.clone())
+}
+
+fn sum(vm: &mut Vm, args: Args) -> Res {
+    let (mut total, mut cursor) = (args.optional(1).cloned().unwrap_or(0i64.into()), vm.cursor(&args[0])?);
+    vm.apart(|vm| {
+        vm.look(&total);
+        if let Value::Str(..) = total {
+            raise!(TYPE_ERROR, "sum() can't sum strings [use ''.join(seq) instead]")
+        } else {
+            Ok(())
+        }
+    })?;
+    // Each addition is apart, so that a generator is not resumed under the labels of what it has already given.
+    while let Some(item) = vm.next_unseen(&mut cursor)? {
+        total = vm.operation(|vm| match (&total, &item) {
+            (Value::Int(_, a), Value::Int(_, b)) if let Some(sum) = a.checked_add(*b) => {
+                vm.look(&total);
+                vm.look(&item);
+                Ok(vm.computed(sum))
+            }
+            _ => vm.binary(BinaryOp::Add, &total, &item),
+        })?;
+    }
+    Ok(total)
+}
+
+fn holds_one(vm: &mut Vm, iterable: &Value, wanted: bool) -> Res<bool> {
+    let mut cursor = vm.cursor(iterable)?;
+    while let Some(item) = vm.next_unseen(&mut cursor)? {
+        if vm.truth(&item)? == wanted {
+            return Ok(true);
+        }
+    }
+    Ok(false)
+}

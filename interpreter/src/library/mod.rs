@@ -1,0 +1,60 @@
+//! The builtins and modules that plans may use. `docs/architecture.md` says how a function here treats labels.
+
+pub mod builtins;
+pub mod collections;
+pub mod datetime;
+pub mod dict;
+pub mod exceptions;
+pub mod format;
+pub mod iteration;
+pub mod json;
+pub mod kinds;
+pub mod list;
+pub mod numbers;
+pub mod range;
+pub mod schema;
+pub mod set;
+pub mod text;
+pub mod tuple;
+pub mod typing;
+
+pub use kinds::OBJECT;
+
+use crate::value::Module;
+
+/// What `import` can reach.
+pub static MODULES: &[&Module] = &[
+    // Text.
+    &json::MODULE,
+    // Numbers and time.
+    &datetime::MODULE,
+    // Types and containers.
+    &typing::MODULE,
+];
+
+/// Python's builtins.
+pub static BUILTINS: &[&Module] = &[&builtins::BUILTINS, &exceptions::BUILTINS, &text::BUILTINS, &numbers::BUILTINS];
+
+/// Names that need no import, beside the builtins and the modules themselves: models often leave these out.
+pub static PRELUDE: &[(&str, &[&str])] = &[
+    ("pydantic", &["BaseModel", "Field", "EmailStr", "NaiveDatetime"]),
+    ("enum", &["Enum"]),
+    ("datetime", &["datetime", "date", "time", "timedelta", "timezone"]),
+    ("typing", &["Any", "Dict", "List", "Literal", "Optional", "Set", "Tuple", "Union"]),
+];
+
+pub fn module(name: &str) -> Option<&'static Module> {
+    MODULES.iter().copied().find(|module| module.name == name)
+}
+
+/// Types that no module names. The test that walks every library function finds their methods here.
+#[cfg(feature = "testing")]
+pub static UNNAMED_TYPES: &[&crate::value::Type] = &[
+    // Core.
+    &dict::KEYS,
+    &dict::ITEMS,
+    &set::ANY_SET,
+    // Text.
+    // Numbers and time.
+    // Types and containers.
+];

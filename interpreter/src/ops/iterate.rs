@@ -1,0 +1,197 @@
+//! Iteration.
+
+use crate::error::{Res, raise};
+use crate::library::exceptions::INDEX_ERROR;
+use crate::library::iteration::next_of_instance;
+use crate::library::kinds::ITERATOR;
+use crate::library::range::Range;
+use crate::value::{Iter, Stream, Value};
+use crate::vm::Vm;
+
+/// A walk over an iterable that no plan can get hold of, so its position needs no label of its own.
+pub struct Cursor {
+    /// A string, bytes, a list, a tuple, a dict, a set or an iterator. For a range, its next number.
+    pub source: Value,
+    /// The next index, byte offset or slot. For a range, how many numbers are left.
+    pub position: i64,
+    /// The size of a table, or the step of a range.
+    pub extra: i64,
+}
+
+impl Vm<'_> {
+    pub fn cursor(&mut self, iterable: &Value) -> Res<Cursor> {
+        match self.try_cursor(iterable)? {
+            Some(cursor) => Ok(cursor),
+            None => raise!(TYPE_ERROR, "'{}' object is not iterable", iterable.type_name()),
+        }
+    }
+
+    pub(super) fn try_cursor(&mut self, iterable: &Value) -> Res<Option<Cursor>> {
+        self.look(iterable);
+        let at_start = |source: Value| Some(Cursor { source, position: 0, extra: 0 });
+        Ok(match iterable {
+            Value::Str(..) | Value::Bytes(..) | Value::List(..) | Value::Tuple(..) | Value::Iter(..) => {
+                at_start(iterable.clone())
+            }
+            Value::Dict(_, table) | Value::Set(_, table) => {
+                self.open(iterable);
+                Some(Cursor { source: iterable.clone(), position: 0, extra: table.len() as i64 })
+            }
+            Value::Object(_, object) => {
+                let through = self.open(iterable);
+                if let Some(range) = object.downcast::<Range>() {
+                    let source = Value::Int(self.monitor.labels.computed(through), range.start);
+                    return Ok(Some(Cursor { source, position: range.count(), extra: range.step }));
+                }
+                let iterator = object.behaviour().iterate(self, iterable)?;
+                iterator.and_then(|iterator| at_start(self.out_of(object, iterable, iterator)))
+            }
+            _ => self.plans_iterator(iterable)?.and_then(at_start),
+        })
+    }
+
+    /// An iterator over an instance that has `__iter__` or `__getitem__`.
+    fn plans_iterator(&mut self, iterable: &Value) -> Res<Option<Value>> {
+        if let Some(iterator) = self.call_special(iterable, "__iter__", &[])? {
+            if matches!(iterator, Value::Iter(..)) {
+                return Ok(Some(iterator));
+            }
+            if self.special(&iterator, "__next__").is_none() {
+                raise!(TYPE_ERROR, "iter() returned non-iterator of type '{}'", iterator.type_name());
+            }
+            return Ok(Some(self.iterator(&ITERATOR, move |vm| next_of_instance(vm, &iterator))));
+        }
+        if let text @ Value::Str(..) = self.primitive(iterable) {
+            return Ok(Some(self.computed(text.clone())));
+        }
+        if !matches!(iterable, Value::Instance(..)) || self.special(iterable, "__getitem__").is_none() {
+            return Ok(None);
+        }
+        let (indexable, mut indices) = (iterable.clone(), 0i64..);
+        Ok(Some(self.iterator(&ITERATOR, move |vm| {
+            match vm.guarded(|vm| vm.operation(|vm| vm.get_item(&indexable, &indices.next().into())))? {
+                Err(stop) if stop.is(&INDEX_ERROR) => Ok(None),
+                result => result.map(Some),
+            }
+        })))
+    }
+
+    /// Python's `iter`.
+    pub fn iter(&mut self, iterable: &Value) -> Res {
+        let cursor = self.cursor(iterable)?;
+        Ok(if let Value::Iter(..) = cursor.source { cursor.source } else { self.iterator_of(&ITERATOR, cursor) })
+    }
+
+    /// The next item. What decided that there is one has been looked at, but the item itself has not.
+    #[inline]
+    pub fn next_unseen(&mut self, cursor: &mut Cursor) -> Res<Option<Value>> {
+        self.tick()?;
+        if let Value::Iter(_, iter) = &cursor.source {
+            return self.advance(&cursor.source, iter, |stream, vm| stream.step(vm));
+        }
+        let through = self.open(&cursor.source);
+        let at = cursor.position as usize;
+        let (item, next) = match &mut cursor.source {
+            Value::List(_, list) => (list.item(at), at + 1),
+            Value::Tuple(_, tuple) => (tuple.get(at).cloned(), at + 1),
+            Value::Bytes(_, bytes) => (bytes.get(at).map(|byte| i64::from(*byte).into()), at + 1),
+            Value::Str(_, text) => {
+                let letter = text.get(at..).and_then(|rest| rest.chars().next());
+                (letter.map(Value::from), at + letter.map_or(0, char::len_utf8))
+            }
+            Value::Int(_, number) if at > 0 => {
+                (Some(std::mem::replace(number, number.wrapping_add(cursor.extra)).into()), at - 1)
+            }
+            Value::Dict(_, table) if table.len() as i64 != cursor.extra => {
+                raise!(RUNTIME_ERROR, "dictionary changed size during iteration")
+            }
+            Value::Set(_, table) if table.len() as i64 != cursor.extra => {
+                raise!(RUNTIME_ERROR, "Set changed size during iteration")
+            }
+            Value::Dict(_, table) | Value::Set(_, table) => {
+                table.table().next_from(at).map_or((None, at), |(slot, entry)| (Some(entry.key.clone()), slot + 1))
+            }
+            _ => (None, at),
+        };
+        cursor.position = next as i64;
+        let is_new = matches!(cursor.source, Value::Str(..) | Value::Bytes(..));
+        let through = if is_new { self.monitor.labels.computed(through) } else { through };
+        Ok(item.map(|item| self.marked(item, through)))
+    }
+
+    /// The next item, with all that it holds looked at.
+    pub fn next(&mut self, cursor: &mut Cursor) -> Res<Option<Value>> {
+        let item = self.next_unseen(cursor)?;
+        item.iter().try_for_each(|item| self.look_deep(item))?;
+        Ok(item)
+    }
+
+    /// Moves an iterator on, which is a write to its position.
+    pub fn advance(
+        &mut self,
+        reference: &Value,
+        iter: &Iter,
+        step: impl FnOnce(&mut dyn Stream, &mut Vm) -> Res<Option<Value>>,
+    ) -> Res<Option<Value>> {
+        self.changing(reference, |vm| {
+            let Ok(mut state) = iter.stream.try_borrow_mut() else {
+                raise!(VALUE_ERROR, "generator already executing")
+            };
+            let Some(stream) = state.as_deref_mut() else { return Ok(None) };
+            let Some(item) = vm.nested(|vm| step(stream, vm))? else {
+                *state = None;
+                return Ok(None);
+            };
+            let label = vm.monitor.steer(reference.label(), vm.monitor.seen);
+            Ok(Some(vm.marked(item, label)))
+        })
+    }
+
+    /// All the items, unseen: they may be stored, handed back, or read through the `Vm`.
+    pub fn collect_unseen(&mut self, iterable: &Value) -> Res<Vec<Value>> {
+        let mut items = match iterable {
+            Value::List(_, list) => {
+                self.reserve_values(list.len())?;
+                list.items().clone()
+            }
+            Value::Tuple(_, tuple) => {
+                self.reserve_values(tuple.len())?;
+                tuple.to_vec()
+            }
+            _ => return self.drain(iterable),
+        };
+        let through = self.open(iterable);
+        if !through.is_clean() {
+            items.iter_mut().for_each(|item| item.set_label(self.monitor.join(item.label(), through)));
+        }
+        Ok(items)
+    }
+
+    fn drain(&mut self, iterable: &Value) -> Res<Vec<Value>> {
+        let (mut cursor, mut items) = (self.cursor(iterable)?, Vec::new());
+        if let Value::Int(..) = cursor.source {
+            self.reserve_values(cursor.position as usize)?;
+            items.reserve_exact(cursor.position as usize);
+        }
+        while let Some(item) = self.next_unseen(&mut cursor)? {
+            if items.len() == items.capacity() {
+                self.reserve_values(2 * items.len())?;
+            }
+            items.push(item);
+        }
+        Ok(items)
+    }
+
+    /// All the items, with all that they hold looked at.
+    pub fn collect(&mut self, iterable: &Value) -> Res<Vec<Value>> {
+        let items = self.collect_unseen(iterable)?;
+        items.iter().try_for_each(|item| self.look_deep(item))?;
+        Ok(items)
+    }
+}
+
+impl Stream for Cursor {
+    fn step(&mut self, vm: &mut Vm) -> Res<Option<Value>> {
+        vm.next_unseen(self)
+    }
+}

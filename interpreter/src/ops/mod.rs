@@ -1,0 +1,135 @@
+//! What Python's operators do to values. Every method here looks at whatever it reads.
+
+mod arithmetic;
+mod attributes;
+mod binary;
+mod classes;
+mod compare;
+mod convert;
+mod items;
+mod iterate;
+mod repr;
+mod slice;
+mod sort;
+mod tables;
+
+pub use arithmetic::{MAX_INT_BITS, big_to_float, floor_divide, modulo};
+pub use attributes::{Descriptor, SUPER, TYPE_OF};
+pub use classes::Blueprint;
+pub use iterate::Cursor;
+pub use repr::{float_repr, write_str_repr};
+pub use slice::{SLICE, Slice};
+
+use std::cmp::Ordering;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum BinaryOp {
+    Add,
+    Subtract,
+    Multiply,
+    Divide,
+    FloorDivide,
+    Modulo,
+    Power,
+    LeftShift,
+    RightShift,
+    And,
+    Or,
+    Xor,
+    MatrixMultiply,
+}
+
+impl BinaryOp {
+    /// Its symbol, and the stem of its special methods' names.
+    pub fn spelling(self) -> (&'static str, &'static str) {
+        match self {
+            BinaryOp::Add => ("+", "add"),
+            BinaryOp::Subtract => ("-", "sub"),
+            BinaryOp::Multiply => ("*", "mul"),
+            BinaryOp::Divide => ("/", "truediv"),
+            BinaryOp::FloorDivide => ("//", "floordiv"),
+            BinaryOp::Modulo => ("%", "mod"),
+            BinaryOp::Power => ("** or pow()", "pow"),
+            BinaryOp::LeftShift => ("<<", "lshift"),
+            BinaryOp::RightShift => (">>", "rshift"),
+            BinaryOp::And => ("&", "and"),
+            BinaryOp::Or => ("|", "or"),
+            BinaryOp::Xor => ("^", "xor"),
+            BinaryOp::MatrixMultiply => ("@", "matmul"),
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum UnaryOp {
+    Negative,
+    Positive,
+    Invert,
+    Absolute,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum CompareOp {
+    Equal,
+    NotEqual,
+    Less,
+    LessOrEqual,
+    Greater,
+    GreaterOrEqual,
+    Is,
+    IsNot,
+    In,
+    NotIn,
+}
+
+impl CompareOp {
+    /// Whether it holds of two things in this order. Never, for `is` and `in`.
+    #[inline(always)]
+    pub fn holds(self, order: Ordering) -> bool {
+        // A bit each for less, equal and greater, so that no branch is taken.
+        let truths: u8 = match self {
+            CompareOp::Equal => 0b010,
+            CompareOp::NotEqual => 0b101,
+            CompareOp::Less => 0b001,
+            CompareOp::LessOrEqual => 0b011,
+            CompareOp::Greater => 0b100,
+            CompareOp::GreaterOrEqual => 0b110,
+            _ => 0,
+        };
+        truths >> (order as i8 + 1) & 1 == 1
+    }
+
+    pub fn is_equality(self) -> bool {
+        matches!(self, CompareOp::Equal | CompareOp::NotEqual)
+    }
+
+    /// For a type with no order: the answer to `==` or `!=`, and none to the others.
+    pub fn by_equality(self, equal: bool) -> Option<bool> {
+        self.is_equality().then_some(equal == (self == CompareOp::Equal))
+    }
+
+    /// The same question with the operands swapped.
+    pub fn swapped(self) -> CompareOp {
+        match self {
+            CompareOp::Less => CompareOp::Greater,
+            CompareOp::LessOrEqual => CompareOp::GreaterOrEqual,
+            CompareOp::Greater => CompareOp::Less,
+            CompareOp::GreaterOrEqual => CompareOp::LessOrEqual,
+            same => same,
+        }
+    }
+
+    /// Its symbol and its special method.
+    pub fn spelling(self) -> (&'static str, &'static str) {
+        match self {
+            CompareOp::Equal => ("==", "__eq__"),
+            CompareOp::NotEqual => ("!=", "__ne__"),
+            CompareOp::Less => ("<", "__lt__"),
+            CompareOp::LessOrEqual => ("<=", "__le__"),
+            CompareOp::Greater => (">", "__gt__"),
+            CompareOp::GreaterOrEqual => (">=", "__ge__"),
+            CompareOp::Is | CompareOp::IsNot => ("is", ""),
+            CompareOp::In | CompareOp::NotIn => ("in", "__contains__"),
+        }
+    }
+}

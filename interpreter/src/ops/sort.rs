@@ -1,0 +1,109 @@
+//! Stable sorting, by comparisons that may fail or disagree.
+
+use crate::error::Res;
+use crate::value::{Args, Value};
+use crate::vm::Vm;
+use std::cmp::Ordering;
+
+/// Keys of up to this many numbers are packed, so that comparing them follows no pointer.
+const PACKED: usize = 3;
+
+impl Vm<'_> {
+    /// The key of each item, unseen. Keys are made apart, so that none is made under the labels of another.
+    pub fn sort_keys(&mut self, items: &[Value], key: &Value) -> Res<Vec<Value>> {
+        items.iter().map(|item| self.call_unseen(key, Args::of(std::slice::from_ref(item)))).collect()
+    }
+
+    /// Python's `sorted`. The items keep their labels; their keys are looked at.
+    pub fn sort(&mut self, mut items: Vec<Value>, key: Option<&Value>, reverse: bool) -> Res<Vec<Value>> {
+        let made = key.map(|key| self.sort_keys(&items, key)).transpose()?;
+        let keys = made.as_deref().unwrap_or(&items);
+        self.work(keys.len() * (1 + keys.len().checked_ilog2().unwrap_or(0) as usize))?;
+        let mut order: Vec<usize> = (0..keys.len()).collect();
+        // Reversing before and after keeps equal items in their order.
+        if reverse {
+            order.reverse();
+        }
+        if keys.first().is_some_and(|first| keys.iter().all(|key| alike(first, key))) {
+            keys.iter().for_each(|key| parts(key).iter().chain([key]).for_each(|part| self.look(part)));
+            sort_alike(keys, &mut order);
+        } else {
+            order = self.merge_sort(keys, order)?;
+        }
+        if reverse {
+            order.reverse();
+        }
+        Ok(order.into_iter().filter_map(|at| items.get_mut(at).map(std::mem::take)).collect())
+    }
+
+    /// Which sort is used depends on every key, so this one too looks at all of them, before it calls any `__lt__`.
+    fn merge_sort(&mut self, keys: &[Value], order: Vec<usize>) -> Res<Vec<usize>> {
+        keys.iter().for_each(|key| parts(key).iter().chain([key]).for_each(|part| self.look(part)));
+        self.merge_runs(keys, order)
+    }
+
+    fn merge_runs(&mut self, keys: &[Value], mut order: Vec<usize>) -> Res<Vec<usize>> {
+        if order.len() < 2 {
+            return Ok(order);
+        }
+        let mut merged = Vec::with_capacity(order.len());
+        let later = order.split_off(order.len() / 2);
+        let mut earlier = self.merge_runs(keys, order)?.into_iter().peekable();
+        let mut later = self.merge_runs(keys, later)?.into_iter().peekable();
+        let key = |at: Option<&usize>| keys.get(*at?);
+        while let (Some(a), Some(b)) = (key(earlier.peek()), key(later.peek())) {
+            self.tick()?;
+            merged.extend(if self.less(b, a)? { later.next() } else { earlier.next() });
+        }
+        merged.extend(earlier.chain(later));
+        Ok(merged)
+    }
+}
+
+/// The members of a plain tuple, or else the key itself.
+fn parts(key: &Value) -> &[Value] {
+    match key {
+        Value::Tuple(_, tuple) if tuple.class.is_none() => tuple,
+        _ => std::slice::from_ref(key),
+    }
+}
+
+/// Whether two keys have one layout, under which they are totally ordered.
+fn alike(a: &Value, b: &Value) -> bool {
+    let same_kind = |pair| match pair {
+        (&Value::Float(_, a), &Value::Float(_, b)) => !a.is_nan() && !b.is_nan(),
+        (Value::Str(_, a), Value::Str(_, b)) => a.len().max(b.len()) < 4096,
+        pair => matches!(pair, (Value::Int(..), Value::Int(..)) | (Value::Bool(..), Value::Bool(..))),
+    };
+    matches!(a, Value::Tuple(..)) == matches!(b, Value::Tuple(..))
+        && parts(a).len() == parts(b).len()
+        && parts(a).iter().zip(parts(b)).all(same_kind)
+}
+
+/// An integer that sorts as the number does.
+fn rank(part: &Value) -> Option<i64> {
+    match part {
+        Value::Float(_, number) => {
+            let bits = (number + 0.0).to_bits() as i64;
+            Some(if bits < 0 { bits ^ i64::MAX } else { bits })
+        }
+        other => other.as_small_int(),
+    }
+}
+
+fn sort_alike(keys: &[Value], order: &mut [usize]) {
+    let parts_at = |at: usize| keys.get(at).map_or(&[][..], parts);
+    if parts_at(0).len() <= PACKED && parts_at(0).iter().all(|part| rank(part).is_some()) {
+        let pack = |at| std::array::from_fn(|part| parts_at(at).get(part).and_then(rank).unwrap_or(0));
+        let mut packed: Vec<([i64; PACKED], usize)> = order.iter().map(|&at| (pack(at), at)).collect();
+        packed.sort_by(|(a, _), (b, _)| a.iter().cmp(b));
+        return order.iter_mut().zip(packed).for_each(|(place, (_, at))| *place = at);
+    }
+    let compare = |pair| match pair {
+        (&Value::Str(_, ref a), &Value::Str(_, ref b)) => a.as_str().cmp(b),
+        (a, b) => rank(a).cmp(&rank(b)),
+    };
+    order.sort_by(|&a, &b| {
+        parts_at(a).iter().zip(parts_at(b)).map(compare).find(|by| by.is_ne()).unwrap_or(Ordering::Equal)
+    });
+}

@@ -1,0 +1,128 @@
+//! Lists, tuples, bytes and large integers.
+
+use super::memory::{OVERHEAD, dispose, recount};
+use super::{Charge, Class, Shape, Value};
+use dyepack_taint::Label;
+use num_bigint::BigInt;
+use std::cell::{Ref, RefCell};
+use std::ops::Deref;
+use std::rc::Rc;
+
+pub struct List {
+    pub shape: Shape,
+    items: RefCell<Vec<Value>>,
+}
+
+fn bytes_for(slots: usize) -> usize {
+    OVERHEAD + slots * size_of::<Value>()
+}
+
+impl List {
+    pub fn new(shape: Label, items: Vec<Value>) -> List {
+        recount(0, bytes_for(items.capacity()));
+        List { shape: Shape::new(shape), items: RefCell::new(items) }
+    }
+
+    /// Do not hold this across anything that may run the plan's code.
+    #[inline]
+    pub fn items(&self) -> Ref<'_, Vec<Value>> {
+        self.items.borrow()
+    }
+
+    #[inline]
+    pub fn len(&self) -> usize {
+        self.items().len()
+    }
+
+    #[inline]
+    pub fn item(&self, index: usize) -> Option<Value> {
+        self.items().get(index).cloned()
+    }
+
+    /// `change` must not run the plan's code.
+    #[inline]
+    pub fn edit<T>(&self, change: impl FnOnce(&mut Vec<Value>) -> T) -> T {
+        let mut items = self.items.borrow_mut();
+        let before = items.capacity();
+        let result = change(&mut items);
+        if items.capacity() != before {
+            recount(bytes_for(before), bytes_for(items.capacity()));
+        }
+        result
+    }
+}
+
+impl Drop for List {
+    fn drop(&mut self) {
+        let items = self.items.take();
+        recount(bytes_for(items.capacity()), 0);
+        dispose(items);
+    }
+}
+
+pub struct Tuple {
+    items: Box<[Value]>,
+    /// Of a named tuple.
+    pub class: Option<Rc<Class>>,
+}
+
+impl Tuple {
+    pub fn new(items: Vec<Value>, class: Option<Rc<Class>>) -> Tuple {
+        recount(0, bytes_for(items.len()));
+        Tuple { items: items.into(), class }
+    }
+}
+
+impl Deref for Tuple {
+    type Target = [Value];
+
+    #[inline]
+    fn deref(&self) -> &[Value] {
+        &self.items
+    }
+}
+
+impl Drop for Tuple {
+    fn drop(&mut self) {
+        recount(bytes_for(self.items.len()), 0);
+        dispose(std::mem::take(&mut self.items));
+    }
+}
+
+pub struct Bytes {
+    bytes: Vec<u8>,
+    _charge: Charge,
+}
+
+impl Bytes {
+    pub fn new(bytes: Vec<u8>) -> Bytes {
+        Bytes { _charge: Charge::new(OVERHEAD + bytes.capacity()), bytes }
+    }
+}
+
+impl Deref for Bytes {
+    type Target = [u8];
+
+    fn deref(&self) -> &[u8] {
+        &self.bytes
+    }
+}
+
+pub struct Big {
+    number: BigInt,
+    _charge: Charge,
+}
+
+impl Big {
+    pub fn new(number: BigInt) -> Big {
+        Big { _charge: Charge::new(OVERHEAD + number.bits() as usize / 8), number }
+    }
+}
+
+impl Deref for Big {
+    type Target = BigInt;
+
+    fn deref(&self) -> &BigInt {
+        &self.number
+    }
+}

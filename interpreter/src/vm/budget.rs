@@ -1,0 +1,90 @@
+//! Keeps a run within its limits.
+
+use super::Vm;
+use crate::error::Res;
+use crate::value::{Value, live_bytes};
+use crate::{Limit, Limits};
+
+/// Time and memory are checked once in so many steps.
+const STEPS_PER_CHECK: u64 = 1024;
+/// A step is about as long as touching this many values, or sixteen bytes for each.
+const WORK_PER_STEP: usize = 4;
+/// Smaller allocations are left to the periodic check.
+const SMALL_ALLOCATION: usize = 1024;
+
+#[derive(Default)]
+pub struct Budget {
+    /// Steps until the next check.
+    pub fuel: i64,
+    /// Steps taken, and those in `fuel`.
+    issued: u64,
+    depth: u32,
+    pub calls: u32,
+}
+
+impl Vm<'_> {
+    /// Takes one step. Every loop whose length the plan chooses must call this or [`Vm::work`].
+    #[inline(always)]
+    pub fn tick(&mut self) -> Res<()> {
+        self.work(0)
+    }
+
+    /// Pays for touching so many values.
+    #[inline(always)]
+    pub fn work(&mut self, values: usize) -> Res<()> {
+        self.budget.fuel -= 1 + (values / WORK_PER_STEP) as i64;
+        if self.budget.fuel < 0 { self.refuel() } else { Ok(()) }
+    }
+
+    #[cold]
+    pub(super) fn refuel(&mut self) -> Res<()> {
+        let taken = self.budget.issued.saturating_add_signed(-self.budget.fuel);
+        let left = self.limits.steps.checked_sub(taken).ok_or(Limit::Steps)?;
+        self.budget.fuel = left.min(STEPS_PER_CHECK) as i64;
+        self.budget.issued = taken + left.min(STEPS_PER_CHECK);
+        if self.host.out_of_time() {
+            return Err(Limit::Time.into());
+        }
+        self.check_memory(0)
+    }
+
+    fn check_memory(&self, more: usize) -> Res<()> {
+        let held = live_bytes() + self.monitor.labels.bytes() + self.stack.len() * size_of::<Value>();
+        // Strings count their characters in 32 bits.
+        let fits = more < u32::MAX as usize / 2 && held + more <= self.limits.memory_bytes;
+        if fits { Ok(()) } else { Err(Limit::Memory.into()) }
+    }
+
+    /// Pays for filling so many bytes. Call it before any allocation that may be much larger than the operands.
+    #[inline]
+    pub fn reserve(&mut self, bytes: usize) -> Res<()> {
+        self.grow(0, bytes)
+    }
+
+    #[inline]
+    pub fn reserve_values(&mut self, count: usize) -> Res<()> {
+        self.reserve(count.saturating_mul(size_of::<Value>()))
+    }
+
+    /// As [`Vm::reserve`], for a buffer that is not yet in a value and already `held` so many bytes.
+    #[inline]
+    pub fn grow(&mut self, held: usize, more: usize) -> Res<()> {
+        let total = held.saturating_add(more);
+        if total > SMALL_ALLOCATION {
+            self.check_memory(total)?;
+        }
+        self.work(more / 16)
+    }
+
+    /// Runs one level deeper. Every recursion whose depth the plan chooses must go through this.
+    #[inline(always)]
+    pub fn nested<T>(&mut self, run: impl FnOnce(&mut Self) -> Res<T>) -> Res<T> {
+        if self.budget.depth >= self.limits.depth.min(Limits::MAX_DEPTH) {
+            return Err(Limit::Depth.into());
+        }
+        self.budget.depth += 1;
+        let result = run(self);
+        self.budget.depth -= 1;
+        result
+    }
+}

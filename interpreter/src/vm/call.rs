@@ -1,0 +1,68 @@
+//! Calls, to anything that can be called.
+
+use super::Vm;
+use crate::error::{Res, raise};
+use crate::value::{Args, Value};
+
+impl Vm<'_> {
+    /// Calls `callee` and looks at all that it returns.
+    pub fn call(&mut self, callee: &Value, args: &[Value]) -> Res {
+        let result = self.call_unseen(callee, Args::of(args))?;
+        self.look_deep(&result)?;
+        Ok(result)
+    }
+
+    /// Calls `callee` as an operation of its own, under all that has been looked at. The result is unseen.
+    pub fn call_unseen(&mut self, callee: &Value, args: Args) -> Res {
+        self.operation(|vm| vm.invoke(callee, args))
+    }
+
+    /// As [`Vm::call_unseen`], with one more argument in front.
+    pub fn call_with_first(&mut self, callee: &Value, first: &Value, args: Args) -> Res {
+        self.operation(|vm| vm.invoke_with_first(callee, first, args))
+    }
+
+    fn invoke_with_first(&mut self, callee: &Value, first: &Value, args: Args) -> Res {
+        let values: Vec<Value> = std::iter::once(first).chain(args.values).cloned().collect();
+        self.nested(|vm| vm.invoke(callee, Args { values: &values, keywords: args.keywords }))
+    }
+
+    /// Calls `callee` as part of the operation in progress.
+    pub(super) fn invoke(&mut self, callee: &Value, args: Args) -> Res {
+        self.look(callee);
+        match callee {
+            Value::Native(_, native) => return self.call_native(native, args),
+            Value::Function(_, function) => return self.under_seen(|vm| vm.call_function(function, args)),
+            Value::Tool(_, tool) => return self.call_tool(*tool, args),
+            Value::Method(via, method) => {
+                let receiver = self.marked(method.receiver.clone(), *via);
+                return self.invoke_with_first(&method.function, &receiver, args);
+            }
+            Value::Type(_, ty) => match &ty.new {
+                Some(new) => return self.call_native(new, args),
+                None if ty.extensible => return self.instantiate(callee, args),
+                None => raise!(TYPE_ERROR, "cannot create '{}' instances", ty.name),
+            },
+            Value::Object(_, object) => {
+                self.open(callee);
+                if let Some(result) = self.nested(|vm| object.behaviour().call(vm, callee, args))? {
+                    return Ok(result);
+                }
+            }
+            _ => {}
+        }
+        match self.special(callee, "__call__") {
+            Some(method) => self.invoke_with_first(&method, callee, args),
+            None if matches!(callee, Value::Class(..)) => self.instantiate(callee, args),
+            None => raise!(TYPE_ERROR, "'{}' object is not callable", callee.type_name()),
+        }
+    }
+
+    fn call_function(&mut self, _: &crate::value::Function, _: Args) -> Res {
+        raise!(NOT_IMPLEMENTED_ERROR, "not built yet")
+    }
+
+    fn call_tool(&mut self, _: usize, _: Args) -> Res {
+        raise!(NOT_IMPLEMENTED_ERROR, "not built yet")
+    }
+}

@@ -1,0 +1,59 @@
+//! The machine that runs bytecode.
+
+mod budget;
+mod call;
+mod native_call;
+
+use crate::bytecode::Code;
+use crate::flow::Monitor;
+use crate::value::Value;
+use crate::{Circumstances, Host, Limits, ToolSpec};
+use dyepack_taint::Label;
+use std::any::{Any, TypeId};
+use std::collections::HashMap;
+use std::ops::Range;
+use std::rc::Rc;
+
+pub struct Frame {
+    pub code: Rc<Code>,
+    /// Where its registers start on the stack.
+    pub base: usize,
+    /// How many open regions belong to the frames below.
+    pub floor: usize,
+    /// The instruction in progress. It is kept up to date only when that may call or fail.
+    pub at: usize,
+}
+
+pub struct Handler {
+    pub target: u32,
+    pub exception: u32,
+}
+
+pub type LibraryState = HashMap<TypeId, Rc<dyn Any>>;
+
+/// One run of one plan.
+pub struct Vm<'a> {
+    pub monitor: Monitor,
+    /// The session's global variables, then the registers of each frame.
+    pub stack: Vec<Value>,
+    pub frames: Vec<Frame>,
+    pub handlers: Vec<Handler>,
+    pub budget: budget::Budget,
+    pub limits: Limits,
+    pub host: &'a mut dyn Host,
+    pub tools: &'a [ToolSpec],
+    pub circumstances: Circumstances,
+    pub output: String,
+    pub output_labels: Vec<(Range<usize>, Label)>,
+    pub being_printed: Vec<Option<usize>>,
+    pub library_state: &'a mut LibraryState,
+}
+
+impl Vm<'_> {
+    /// State of type `T` that lasts for the session. It must be a cache that no plan can observe, or hold a value
+    /// that is changed only inside [`Vm::changing`].
+    pub fn state<T: Any + Default>(&mut self) -> Rc<T> {
+        let state = self.library_state.entry(TypeId::of::<T>()).or_insert_with(|| Rc::new(T::default()));
+        state.clone().downcast().unwrap_or_default()
+    }
+}

@@ -1,0 +1,90 @@
+//! The one wrapper through which every library function is called.
+
+use super::Vm;
+use crate::error::{Res, raise};
+use crate::value::{Args, Flow, Keyword, Native, Value};
+
+impl Vm<'_> {
+    /// Calls a library function as part of the operation in progress.
+    #[inline]
+    pub(super) fn call_native(&mut self, native: &'static Native, args: Args) -> Res {
+        self.tick()?;
+        let count = args.values.len();
+        if args.keywords.is_empty() && count >= native.required && (count <= native.positional || native.variadic) {
+            return self.run_native(native, args);
+        }
+        let (values, keywords) = arrange(native, args)?;
+        self.run_native(native, Args { values: &values, keywords: &keywords })
+    }
+
+    #[inline]
+    fn run_native(&mut self, native: &'static Native, args: Args) -> Res {
+        let result = if native.mutates {
+            self.changing(&args[0], |vm| {
+                let result = vm.run_body(native, args);
+                // What it wrote is new too.
+                if let (Flow::Computes, Some(shape)) = (native.flow, args[0].shape()) {
+                    let sources = vm.monitor.labels.computed(vm.monitor.seen);
+                    shape.label.set(vm.monitor.join(shape.label.get(), sources));
+                }
+                result
+            })?
+        } else {
+            self.run_body(native, args)?
+        };
+        Ok(if native.flow == Flow::Selects { result } else { self.computed(result) })
+    }
+
+    #[inline(always)]
+    fn run_body(&mut self, native: &'static Native, args: Args) -> Res {
+        for (position, value) in args.values.iter().enumerate() {
+            match native.flow {
+                _ if native.carried >> position.min(31) & 1 == 1 => {}
+                Flow::Computes => self.look_deep(value)?,
+                _ => self.look(value),
+            }
+        }
+        for (_, value) in args.keywords {
+            match native.flow {
+                _ if native.signature.ends_with("=**") => {}
+                Flow::Computes => self.look_deep(value)?,
+                _ => self.look(value),
+            }
+        }
+        (native.body)(self, args)
+    }
+}
+
+/// Puts keywords that name positional parameters in their places, and checks the arguments against the signature.
+fn arrange(native: &Native, args: Args) -> Res<(Vec<Value>, Vec<Keyword>)> {
+    let (name, receivers) = (native.name, usize::from(native.is_method()));
+    if args.values.len() > native.positional && !native.variadic {
+        let (most, given) = (native.positional - receivers, args.values.len() - receivers);
+        raise!(
+            TYPE_ERROR,
+            "{name}() takes at most {most} argument{} ({given} given)",
+            if most == 1 { "" } else { "s" }
+        );
+    }
+    let (mut values, mut keywords) = (args.values.to_vec(), Vec::new());
+    for (keyword, value) in args.keywords {
+        match native.parameters().position(|parameter| parameter == keyword.as_str()) {
+            Some(position) if position < native.positional && !native.takes_any_keyword() => {
+                values.resize(values.len().max(position + 1), Value::UNBOUND);
+                match values.get_mut(position) {
+                    Some(place @ Value::Unbound(_)) => *place = value.clone(),
+                    _ => raise!(TYPE_ERROR, "{name}() got multiple values for argument '{}'", keyword.as_str()),
+                }
+            }
+            None if !native.takes_any_keyword() => {
+                raise!(TYPE_ERROR, "{name}() got an unexpected keyword argument '{}'", keyword.as_str())
+            }
+            _ => keywords.push((keyword.clone(), value.clone())),
+        }
+    }
+    let mut required = native.parameters().take(native.required).enumerate();
+    match required.find(|(position, _)| values.get(*position).is_none_or(Value::is_unbound)) {
+        Some((_, missing)) => raise!(TYPE_ERROR, "{name}() missing required argument '{missing}'"),
+        None => Ok((values, keywords)),
+    }
+}
