@@ -26,6 +26,7 @@ use crate::value::Module;
 pub static MODULES: &[&Module] = &[
     // Text.
     &json::MODULE,
+    &json::DECODER,
     // Numbers and time.
     &datetime::MODULE,
     // Types and containers.
