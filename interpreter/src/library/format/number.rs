@@ -15,7 +15,9 @@ const EXACT_DIGITS: usize = 1100;
 
 pub fn write_int(vm: &mut Vm, out: &mut String, value: &Value, spec: &Spec) -> Res<()> {
     match spec.kind.unwrap_or('d') {
-        'e' | 'E' | 'f' | 'F' | 'g' | 'G' | '%' => vm.float(value).and_then(|number| write_float(vm, out, number, spec)),
+        'e' | 'E' | 'f' | 'F' | 'g' | 'G' | '%' => {
+            vm.float(value).and_then(|number| write_float(vm, out, number, spec))
+        }
         kind if !matches!(kind, 'd' | 'n' | 'b' | 'o' | 'x' | 'X' | 'c') => Err(unknown_kind(kind, value.type_name())),
         _ if spec.precision.is_some() => raise!(VALUE_ERROR, "Precision not allowed in integer format specifier"),
         _ if spec.no_negative_zero => {
@@ -25,7 +27,9 @@ pub fn write_int(vm: &mut Vm, out: &mut String, value: &Value, spec: &Spec) -> R
         'c' if spec.alternate => {
             raise!(VALUE_ERROR, "Alternate form (#) not allowed with integer format specifier 'c'")
         }
-        'c' => letter(vm, value).and_then(|letter| spec.write_number(vm, out, false, "", letter.encode_utf8(&mut [0; 4]))),
+        'c' => {
+            letter(vm, value).and_then(|letter| spec.write_number(vm, out, false, "", letter.encode_utf8(&mut [0; 4])))
+        }
         _ => write_digits(vm, out, value, spec),
     }
 }
@@ -101,7 +105,8 @@ pub fn write_float(vm: &mut Vm, out: &mut String, number: f64, spec: &Spec) -> R
 fn scaled(size: f64, places: usize) -> Option<u64> {
     let bits = size.to_bits();
     let shift = 1075u64.checked_sub(bits >> 52).filter(|shift| (1..128).contains(shift))?;
-    let product = u128::from(bits & ((1 << 52) - 1) | 1 << 52) * u128::from(10u64.checked_pow(places.try_into().ok()?)?);
+    let product =
+        u128::from(bits & ((1 << 52) - 1) | 1 << 52) * u128::from(10u64.checked_pow(places.try_into().ok()?)?);
     let (whole, rest, half) = (product >> shift, product & ((1 << shift) - 1), 1 << (shift - 1));
     u64::try_from(whole + u128::from(rest > half || rest == half && whole & 1 == 1)).ok()
 }

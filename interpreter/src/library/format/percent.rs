@@ -81,7 +81,9 @@ impl<'a> Filler<'a> {
             depth += i64::from(byte == b'(') - i64::from(byte == b')');
             depth == 0
         });
-        let Some((key, after)) = end.map(|end| rest.split_at(end)) else { raise!(VALUE_ERROR, "incomplete format key") };
+        let Some((key, after)) = end.map(|end| rest.split_at(end)) else {
+            raise!(VALUE_ERROR, "incomplete format key")
+        };
         (*rest, self.unused) = (after.split_at(1).1, [].iter());
         let value = vm.get_item(mapping, &if self.for_bytes { narrowed(key) } else { key.into() })?;
         vm.look_deep(&value)?;

@@ -75,7 +75,8 @@ impl Spec {
             raise!(VALUE_ERROR, "Invalid format specifier '{text}' for object of type '{ty}'");
         }
         match (spec.grouping, spec.kind) {
-            (Some(_), Some('d' | 'e' | 'E' | 'f' | 'F' | 'g' | 'G' | '%')) | (Some('_'), Some('b' | 'o' | 'x' | 'X')) => {}
+            (Some(_), Some('d' | 'e' | 'E' | 'f' | 'F' | 'g' | 'G' | '%'))
+            | (Some('_'), Some('b' | 'o' | 'x' | 'X')) => {}
             (Some(separator), Some(kind)) => raise!(VALUE_ERROR, "Cannot specify '{separator}' with '{kind}'."),
             _ => {}
         }

@@ -147,11 +147,12 @@ impl Filler<'_> {
         while !rest.is_empty() {
             vm.tick()?;
             let (name, is_item);
-            ((name, rest), is_item) = match (rest.strip_prefix('.'), rest.strip_prefix('[').and_then(|key| key.split_once(']'))) {
-                (Some(attribute), _) => (step(attribute), false),
-                (_, Some(item)) => (item, true),
-                _ => raise!(VALUE_ERROR, "Only '.' or '[' may follow ']' in format field specifier"),
-            };
+            ((name, rest), is_item) =
+                match (rest.strip_prefix('.'), rest.strip_prefix('[').and_then(|key| key.split_once(']'))) {
+                    (Some(attribute), _) => (step(attribute), false),
+                    (_, Some(item)) => (item, true),
+                    _ => raise!(VALUE_ERROR, "Only '.' or '[' may follow ']' in format field specifier"),
+                };
             value = match name {
                 "" => raise!(VALUE_ERROR, "Empty attribute in format string"),
                 _ if is_item => vm.get_item(&value, &as_index(name)?.map_or_else(|| name.into(), Value::from))?,

@@ -251,7 +251,8 @@ impl<'a> Reader<'a> {
     /// Reads a `\uXXXX`.
     fn code_unit(&mut self) -> Res<u16> {
         let digits = self.rest().get(2..6).filter(|_| self.rest().len() > 6);
-        let unit = digits.and_then(|digits| digits.iter().try_fold(0, |sum, byte| Some(sum << 4 | char::from(*byte).to_digit(16)?)));
+        let unit = digits
+            .and_then(|digits| digits.iter().try_fold(0, |sum, byte| Some(sum << 4 | char::from(*byte).to_digit(16)?)));
         let unit = unit.ok_or_else(|| self.error("Invalid \\uXXXX escape", self.at + 1))?;
         self.at += 6;
         Ok(unit as u16)

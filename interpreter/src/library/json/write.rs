@@ -67,7 +67,9 @@ impl Writer<'_> {
         vm.nested(|vm| match (value, self.default) {
             (Value::List(..) | Value::Tuple(..), _) => self.array(vm, value),
             (Value::Dict(..), _) => self.object(vm, value),
-            (_, Some(default)) => vm.call(default, std::slice::from_ref(value)).and_then(|plain| self.value(vm, &plain)),
+            (_, Some(default)) => {
+                vm.call(default, std::slice::from_ref(value)).and_then(|plain| self.value(vm, &plain))
+            }
             (_, None) => raise!(TYPE_ERROR, "Object of type {} is not JSON serializable", value.type_name()),
         })?;
         self.open.pop();
@@ -82,7 +84,9 @@ impl Writer<'_> {
             Value::Bool(_, flag) => self.out.push_str(if *flag { "true" } else { "false" }),
             number @ (Value::Int(..) | Value::Big(..)) => vm.write_str(&mut self.out, number)?,
             Value::Float(_, number) if number.is_finite() => self.out.push_str(&float_repr(*number)),
-            Value::Float(..) if !self.allow_nan => raise!(VALUE_ERROR, "Out of range float values are not JSON compliant"),
+            Value::Float(..) if !self.allow_nan => {
+                raise!(VALUE_ERROR, "Out of range float values are not JSON compliant")
+            }
             Value::Float(_, number) if number.is_nan() => self.out.push_str("NaN"),
             Value::Float(_, number) => self.out.push_str(if *number > 0.0 { "Infinity" } else { "-Infinity" }),
             _ => return Ok(false),

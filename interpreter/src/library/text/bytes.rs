@@ -211,7 +211,9 @@ fn translate(_: &mut Vm, args: Args) -> Res {
     }
     let dropped = args.optional(2).map_or(Ok(&[][..]), bytes_of)?;
     let images: Vec<Option<u8>> = (0..=u8::MAX)
-        .map(|byte| table.map_or(Some(byte), |table| table.get(usize::from(byte)).copied()).filter(|_| !dropped.contains(&byte)))
+        .map(|byte| {
+            table.map_or(Some(byte), |table| table.get(usize::from(byte)).copied()).filter(|_| !dropped.contains(&byte))
+        })
         .collect();
     Ok(Value::bytes(bytes_of(&args[0])?.iter().filter_map(|byte| *images.get(usize::from(*byte))?).collect()))
 }

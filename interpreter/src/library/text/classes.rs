@@ -16,7 +16,8 @@ pub fn is_space(letter: char) -> bool {
 
 #[inline]
 pub fn is_alpha(letter: char) -> bool {
-    letter.is_ascii_alphabetic() || !letter.is_ascii() && letter.general_category_group() == GeneralCategoryGroup::Letter
+    letter.is_ascii_alphabetic()
+        || !letter.is_ascii() && letter.general_category_group() == GeneralCategoryGroup::Letter
 }
 
 #[inline]
@@ -27,7 +28,8 @@ pub fn is_decimal(letter: char) -> bool {
 /// Decimal digits, and those that are raised, circled and the like.
 #[inline]
 pub fn is_digit(letter: char) -> bool {
-    is_decimal(letter) || matches!(u32::from(letter),
+    is_decimal(letter)
+        || matches!(u32::from(letter),
         0xB2..=0xB3 | 0xB9 | 0x1369..=0x1371 | 0x19DA | 0x2070 | 0x2074..=0x2079 | 0x2080..=0x2089 | 0x2460..=0x2468
         | 0x2474..=0x247C | 0x2488..=0x2490 | 0x24EA | 0x24F5..=0x24FD | 0x24FF | 0x2776..=0x277E | 0x2780..=0x2788
         | 0x278A..=0x2792 | 0x10A40..=0x10A43 | 0x10E60..=0x10E68 | 0x11052..=0x1105A | 0x1F100..=0x1F10A)

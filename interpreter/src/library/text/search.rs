@@ -95,7 +95,9 @@ pub fn occurrences(text: &str, part: &str) -> usize {
     match part.as_bytes() {
         [] => text.chars().count() + 1,
         [byte] => memchr::memchr_iter(*byte, text.as_bytes()).count(),
-        _ if text.len() <= 256 => std::iter::successors(Some(text), |rest| rest.get(first(rest, part)? + part.len()..)).count() - 1,
+        _ if text.len() <= 256 => {
+            std::iter::successors(Some(text), |rest| rest.get(first(rest, part)? + part.len()..)).count() - 1
+        }
         part => memmem::find_iter(text.as_bytes(), part).count(),
     }
 }
@@ -107,7 +109,8 @@ pub fn has_affix(vm: &mut Vm, args: Args, side: Side) -> Res {
     let name = if side == Side::Left { "startswith" } else { "endswith" };
     let has = |vm: &mut Vm, affix: &str| -> Res<bool> {
         vm.work(affix.len() / 16)?;
-        Ok(within.is_some_and(|(_, text)| if side == Side::Left { text.starts_with(affix) } else { text.ends_with(affix) }))
+        Ok(within
+            .is_some_and(|(_, text)| if side == Side::Left { text.starts_with(affix) } else { text.ends_with(affix) }))
     };
     match vm.primitive(&args[1]) {
         Value::Str(_, affix) => has(vm, affix).map(Value::from),
