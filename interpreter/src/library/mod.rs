@@ -10,7 +10,9 @@ pub mod iteration;
 pub mod json;
 pub mod kinds;
 pub mod list;
+pub mod math;
 pub mod numbers;
+pub mod record;
 pub mod range;
 pub mod schema;
 pub mod set;
@@ -29,6 +31,7 @@ pub static MODULES: &[&Module] = &[
     &json::DECODER,
     // Numbers and time.
     &datetime::MODULE,
+    &math::MODULE,
     // Types and containers.
     &typing::MODULE,
 ];

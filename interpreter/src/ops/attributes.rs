@@ -167,6 +167,9 @@ impl Vm<'_> {
                 return Ok(found.map(|found| self.out_of(inner, object, found)));
             }
             _ if name.as_str() == "__name__" => return Ok(self.name_of(object).map(|name| self.computed(name))),
+            Value::Int(..) | Value::Big(..) | Value::Bool(..) | Value::Float(..) => {
+                return Ok(crate::library::numbers::attribute(object, name).map(|part| self.computed(part)));
+            }
             Value::Module(_, module) => return module.member(self, name).transpose(),
             Value::Class(_, class) => {
                 return match self.seek(class, object.label(), name, 0) {

@@ -128,23 +128,45 @@ impl Vm<'_> {
         match (value.as_small_int(), value) {
             (Some(number), _) => Ok(number),
             (_, Value::Big(..)) => raise!(OVERFLOW_ERROR, "Python int too large to convert to C ssize_t"),
-            _ => raise!(TYPE_ERROR, "'{}' object cannot be interpreted as an integer", value.type_name()),
+            _ => self.index_of(value).and_then(|number| self.int(&number)),
+        }
+    }
+
+    /// The integer that something else stands for, by its `__index__`.
+    #[cold]
+    fn index_of(&mut self, value: &Value) -> Res {
+        match self.call_special(value, "__index__", &[])? {
+            Some(number) if numbers::is_int(&number) => Ok(number),
+            Some(other) => raise!(TYPE_ERROR, "__index__ returned non-int (type {})", other.type_name()),
+            None => raise!(TYPE_ERROR, "'{}' object cannot be interpreted as an integer", value.type_name()),
         }
     }
 
     pub fn big_int(&mut self, value: &Value) -> Res<BigInt> {
-        self.primitive(value).as_big_int().map_or_else(|| self.int(value).map(BigInt::from), Ok)
+        self.primitive(value).as_big_int().map_or_else(|| self.index_of(value).and_then(|number| self.big_int(&number)), Ok)
     }
 
-    /// A `float`, an `int` or a `bool`.
+    /// A `float`, an `int`, a `bool`, or something with `__float__`.
     pub fn float(&mut self, value: &Value) -> Res<f64> {
         match self.primitive(value) {
             Value::Float(_, number) => Ok(*number),
             Value::Big(_, number) => big_to_float(number),
             other => match other.as_small_int() {
                 Some(number) => Ok(number as f64),
-                None => raise!(TYPE_ERROR, "must be real number, not {}", other.type_name()),
+                None => self.float_of(other),
             },
+        }
+    }
+
+    #[cold]
+    fn float_of(&mut self, value: &Value) -> Res<f64> {
+        match self.call_special(value, "__float__", &[])? {
+            Some(Value::Float(_, number)) => Ok(number),
+            Some(other) => {
+                raise!(TYPE_ERROR, "{}.__float__ returned non-float (type {})", value.type_name(), other.type_name())
+            }
+            None if self.special(value, "__index__").is_some() => big_to_float(&self.big_int(value)?),
+            None => raise!(TYPE_ERROR, "must be real number, not {}", value.type_name()),
         }
     }
 
