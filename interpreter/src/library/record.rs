@@ -57,7 +57,8 @@ impl Layout {
 }
 
 fn repr(vm: &mut Vm, args: Args) -> Res {
-    let (Value::Tuple(_, items), Some(layout)) = (&args[0], args[0].class().and_then(Class::extension::<&Layout>)) else {
+    let (Value::Tuple(_, items), Some(layout)) = (&args[0], args[0].class().and_then(Class::extension::<&Layout>))
+    else {
         raise!(TYPE_ERROR, "__repr__ does not apply to a '{}' object", args[0].type_name())
     };
     let shown = layout.fields.iter().zip(items.iter()).map(|(field, item)| Ok(format!("{field}={}", vm.repr(item)?)));

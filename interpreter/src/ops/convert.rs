@@ -143,7 +143,9 @@ impl Vm<'_> {
     }
 
     pub fn big_int(&mut self, value: &Value) -> Res<BigInt> {
-        self.primitive(value).as_big_int().map_or_else(|| self.index_of(value).and_then(|number| self.big_int(&number)), Ok)
+        self.primitive(value)
+            .as_big_int()
+            .map_or_else(|| self.index_of(value).and_then(|number| self.big_int(&number)), Ok)
     }
 
     /// A `float`, an `int`, a `bool`, or something with `__float__`.

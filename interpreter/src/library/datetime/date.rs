@@ -76,7 +76,8 @@ fn new(vm: &mut Vm, args: Args) -> Res {
     if let (Some(moment), 1) = (args[0].downcast::<Moment>(), args.values.len()) {
         return Ok(vm.object(Date(moment.civil.date())));
     }
-    if let Some((position, name)) = [(1, "month"), (2, "day")].into_iter().find(|(at, _)| args.optional(*at).is_none()) {
+    if let Some((position, name)) = [(1, "month"), (2, "day")].into_iter().find(|(at, _)| args.optional(*at).is_none())
+    {
         crate::error::raise!(TYPE_ERROR, "function missing required argument '{name}' (pos {})", position + 1);
     }
     let date = civil_date(fields::integers(vm, args, 0, [0; 3])?)?;

@@ -30,7 +30,9 @@ pub struct Delta(pub i128);
 pub static TIMEDELTA: Type = Type {
     new: Some(Native::computes("timedelta", "days? seconds? microseconds? milliseconds? minutes? hours? weeks?", new)),
     methods: &[
-        Native::computes("total_seconds", "self", |_, args| Ok(quotient(receiver::<Delta>(args)?.0, SECOND.into()).into())),
+        Native::computes("total_seconds", "self", |_, args| {
+            Ok(quotient(receiver::<Delta>(args)?.0, SECOND.into()).into())
+        }),
         Native::computes("__divmod__", "self value", |vm, args| match args[1].downcast::<Delta>() {
             Some(_) => {
                 let parts = [BinaryOp::FloorDivide, BinaryOp::Modulo].map(|op| vm.binary(op, &args[0], &args[1]));
@@ -67,7 +69,8 @@ fn new(vm: &mut Vm, args: Args) -> Res {
     }
     // A tie goes to the even total.
     let odd = f64::from(u8::from(micros.is_odd()));
-    let nearest = if leftover.fract().abs() == 0.5 { (leftover + odd).round_ties_even() - odd } else { leftover.round() };
+    let nearest =
+        if leftover.fract().abs() == 0.5 { (leftover + odd).round_ties_even() - odd } else { leftover.round() };
     Delta::checked(vm, micros + nearest as i128)
 }
 

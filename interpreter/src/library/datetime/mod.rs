@@ -28,7 +28,11 @@ const DAY: i64 = 86_400 * SECOND;
 
 pub static MODULE: Module = Module {
     types: &[&DATETIME, &DATE, &TIME, &TIMEDELTA, &TIMEZONE, &TZINFO],
-    constants: &[("UTC", |vm| Ok(zone::utc(vm))), ("MINYEAR", |_| Ok(1i64.into())), ("MAXYEAR", |_| Ok(9999i64.into()))],
+    constants: &[
+        ("UTC", |vm| Ok(zone::utc(vm))),
+        ("MINYEAR", |_| Ok(1i64.into())),
+        ("MAXYEAR", |_| Ok(9999i64.into())),
+    ],
     ..Module::named("datetime")
 };
 

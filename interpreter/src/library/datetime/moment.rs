@@ -151,7 +151,9 @@ fn iso_format(vm: &mut Vm, args: Args) -> Res {
     let separator = match args.optional(1).map(|separator| vm.primitive(separator)) {
         None => "T",
         Some(Value::Str(_, separator)) if separator.char_count() == 1 => separator.as_str(),
-        Some(other) => raise!(TYPE_ERROR, "isoformat() argument 1 must be a unicode character, not {}", other.type_name()),
+        Some(other) => {
+            raise!(TYPE_ERROR, "isoformat() argument 1 must be a unicode character, not {}", other.type_name())
+        }
     };
     let precision = iso::precision(vm, args.optional(2))?;
     this(args)?.iso(vm, separator, precision).map(Value::from)
@@ -191,7 +193,11 @@ impl Moment {
     }
 
     fn iso(&self, vm: &mut Vm, separator: &str, precision: Option<usize>) -> Res<String> {
-        Ok(format!("{}{separator}{}", self.civil.date(), iso::time_text(self.civil.time(), precision, self.offset(vm)?)))
+        Ok(format!(
+            "{}{separator}{}",
+            self.civil.date(),
+            iso::time_text(self.civil.time(), precision, self.offset(vm)?)
+        ))
     }
 
     /// In microseconds. None if just one of the two has an offset.

@@ -72,7 +72,9 @@ pub fn write(vm: &mut Vm, civil: civil::DateTime, zoned: Zoned, mut format: &str
         let mut number = itoa::Buffer::new();
         let (text, usual_width, usual_padding) = match &field {
             Field::Number(value, width, padding) => (number.format(*value).into(), *width, *padding),
-            Field::Text(text) if flags.contains('#') && matches!(letter, 'p' | 'Z') => (text.to_lowercase().into(), 0, ' '),
+            Field::Text(text) if flags.contains('#') && matches!(letter, 'p' | 'Z') => {
+                (text.to_lowercase().into(), 0, ' ')
+            }
             Field::Text(text) if flags.contains(['^', '#']) => (text.to_uppercase().into(), 0, ' '),
             Field::Text(text) => (Cow::from(&**text), 0, ' '),
         };
@@ -126,7 +128,9 @@ fn field(vm: &mut Vm, civil: civil::DateTime, zoned: Zoned, letter: char) -> Res
         'V' => two(civil.iso_week_date().week().into()),
         'G' => Field::Number(civil.iso_week_date().year().into(), 1, '0'),
         'g' => two(i64::from(civil.iso_week_date().year()) % 100),
-        's' => Field::Number(to_micros(civil).div_euclid(SECOND) - i64::from(vm.circumstances.utc_offset_seconds), 1, ' '),
+        's' => {
+            Field::Number(to_micros(civil).div_euclid(SECOND) - i64::from(vm.circumstances.utc_offset_seconds), 1, ' ')
+        }
         'z' => zone::offset(vm, zone, "utcoffset", about)?
             .map_or(text(""), |offset| Field::Text(zone::offset_text(offset, "").into())),
         'Z' => match zone::ask(vm, zone, "tzname", about)? {

@@ -38,7 +38,9 @@ fn checked(format: &str) -> Res<Cow<'_, str>> {
             (Some(_), _) => raise!(VALUE_ERROR, "'{letter}' comes twice in format '{format}'"),
             (_, Some(long)) if matches!(letter, 'c' | 'x' | 'X') => {
                 let before = format.get(..format.len() - letters.as_str().len() - 2).unwrap_or_default();
-                return Ok(checked(&[before, &long.replace("%e", "%d"), letters.as_str()].concat())?.into_owned().into());
+                return Ok(checked(&[before, &long.replace("%e", "%d"), letters.as_str()].concat())?
+                    .into_owned()
+                    .into());
             }
             _ if letter == '%' => {}
             _ => raise!(VALUE_ERROR, "'{letter}' is a bad directive in format '{format}'"),

@@ -65,7 +65,10 @@ pub fn fixed(vm: &mut Vm, offset: i128, name: Option<Rc<Str>>) -> Res {
 
 fn within_a_day(offset: i128) -> Res<i64> {
     if offset.abs() >= DAY.into() {
-        raise!(VALUE_ERROR, "offset must be a timedelta strictly between -timedelta(hours=24) and timedelta(hours=24).");
+        raise!(
+            VALUE_ERROR,
+            "offset must be a timedelta strictly between -timedelta(hours=24) and timedelta(hours=24)."
+        );
     }
     Ok(offset as i64)
 }
@@ -85,7 +88,9 @@ fn unwritten(method: &str) -> Res {
 /// The `datetime` that a zone is asked about.
 pub fn subject<'a>(args: Args<'a>) -> Res<Option<&'a Moment>> {
     match args.given(1).map(Value::downcast) {
-        Some(None) => raise!(TYPE_ERROR, "the argument must be a datetime instance or None, not {}", args[1].type_name()),
+        Some(None) => {
+            raise!(TYPE_ERROR, "the argument must be a datetime instance or None, not {}", args[1].type_name())
+        }
         moment => Ok(moment.flatten()),
     }
 }

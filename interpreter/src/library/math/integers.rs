@@ -47,7 +47,9 @@ pub fn lcm(vm: &mut Vm, args: Args) -> Res {
 }
 
 fn natural(vm: &mut Vm, value: &Value, complaint: &str) -> Res<BigInt> {
-    Some(vm.big_int(value)?).filter(|number| !number.is_negative()).map_or_else(|| raise!(VALUE_ERROR, "{complaint}"), Ok)
+    Some(vm.big_int(value)?)
+        .filter(|number| !number.is_negative())
+        .map_or_else(|| raise!(VALUE_ERROR, "{complaint}"), Ok)
 }
 
 pub fn isqrt(vm: &mut Vm, args: Args) -> Res {

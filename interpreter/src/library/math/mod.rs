@@ -80,7 +80,14 @@ pub static MODULE: Module = Module {
         Native::computes("remainder", "x y", |vm, args| remainder(vm, args, libm::remainder)),
         Native::computes("ulp", "x", |vm, args| {
             let x = vm.float(&args[0])?.abs();
-            Ok(if x.next_up().is_finite() { x.next_up() - x } else if x.is_finite() { x - x.next_down() } else { x }.into())
+            Ok(if x.next_up().is_finite() {
+                x.next_up() - x
+            } else if x.is_finite() {
+                x - x.next_down()
+            } else {
+                x
+            }
+            .into())
         }),
         Native::computes("modf", "x", |vm, args| {
             let (fraction, whole) = libm::modf(vm.float(&args[0])?);

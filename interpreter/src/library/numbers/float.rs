@@ -108,7 +108,8 @@ fn from_hex(vm: &mut Vm, args: Args) -> Res {
     let digits = [whole, fraction].concat();
     vm.afford_int(4 * digits.len() as u64)?;
     let is_hex = digits.bytes().all(|digit| digit.is_ascii_hexdigit());
-    let (true, Some(mantissa), Ok(exponent)) = (is_hex, BigInt::parse_bytes(digits.as_bytes(), 16), exponent.parse::<i64>())
+    let (true, Some(mantissa), Ok(exponent)) =
+        (is_hex, BigInt::parse_bytes(digits.as_bytes(), 16), exponent.parse::<i64>())
     else {
         raise!(VALUE_ERROR, "invalid hexadecimal floating-point string")
     };

@@ -107,7 +107,8 @@ fn from_bytes(vm: &mut Vm, args: Args) -> Res {
         }
         iterable => {
             let items = vm.collect(iterable)?;
-            let byte = |item| u8::try_from(vm.int(item)?).or_else(|_| raise!(VALUE_ERROR, "bytes must be in range(0, 256)"));
+            let byte =
+                |item| u8::try_from(vm.int(item)?).or_else(|_| raise!(VALUE_ERROR, "bytes must be in range(0, 256)"));
             items.iter().map(byte).collect::<Res<_>>()?
         }
     };

@@ -52,7 +52,8 @@ fn round_float(number: f64, places: i64) -> Res<f64> {
             return Ok(scaled.round() / unit);
         }
     }
-    let ((numerator, denominator), unit) = (exact_ratio(number)?, BigInt::from(10).pow(places.unsigned_abs().min(323) as u32));
+    let ((numerator, denominator), unit) =
+        (exact_ratio(number)?, BigInt::from(10).pow(places.unsigned_abs().min(323) as u32));
     let rounded = if places >= 0 {
         ratio_to_float(&divide_to_even(&(numerator * &unit), &denominator), &unit)
     } else {
