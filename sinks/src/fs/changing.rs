@@ -49,7 +49,8 @@ impl Visit<'_> {
                 children = self.survey(&entry.open_folder()?, path, None, Original::Removed)?;
             }
         }
-        self.record(path, Label::CLEAN);
+        // Whether a folder goes can turn on whether a write into it happened.
+        self.record(path, self.met.content);
         remove(&entry.folder, &Node { name: entry.name, kind, children })
     }
 

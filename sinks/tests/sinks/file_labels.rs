@@ -158,6 +158,11 @@ fn untrusted_data_that_keeps_a_write_from_happening_marks_the_file_too() {
     let web = fs.web();
     assert!(matches!(fs.call_with("write", json!({"path": "a", "text": 1}), web, Label::CLEAN), Outcome::Failed(..)));
     assert_eq!(fs.label("read", at("a")), "untrusted public");
+
+    fs.ok("mkdir", at("empty"));
+    fs.call_with("write", json!({"path": "empty/a", "text": 1}), web, Label::CLEAN);
+    fs.ok("delete", at("empty"));
+    assert_eq!(fs.label("exists", at("empty")), "untrusted public");
 }
 
 #[test]
