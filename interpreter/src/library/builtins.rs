@@ -1,6 +1,7 @@
 //! The builtins that work on any value.
 
 use super::exceptions::{ATTRIBUTE_ERROR, STOP_ITERATION};
+use super::typing::protocols;
 use super::{dict, iteration, kinds, list, range, set, tuple, typing};
 use crate::Limit;
 use crate::error::{Res, raise};
@@ -25,7 +26,7 @@ pub static BUILTINS: Module = Module {
             if !matches!(args[0], Value::Type(..) | Value::Class(..)) {
                 raise!(TYPE_ERROR, "issubclass() arg 1 must be a class");
             }
-            any_class(vm, &args[1], &|class| args[0].is_subclass_of(class)).map(Value::from)
+            any_class(vm, &args[1], &|_, class| args[0].is_subclass_of(class)).map(Value::from)
         }),
         Native::selects("getattr", "obj name =default?", |vm, args| match args.optional(2) {
             Some(default) => Ok(attribute_if_any(vm, args)?.unwrap_or_else(|| default.clone())),
@@ -105,7 +106,7 @@ fn print(vm: &mut Vm, args: Args) -> Res {
 }
 
 /// What plans get from `hash`: the same in every run, and no clue to an address or to the tables' key.
-fn stable_hash(vm: &mut Vm, value: &Value) -> Res<i64> {
+pub fn stable_hash(vm: &mut Vm, value: &Value) -> Res<i64> {
     vm.hash(value)?;
     let mut hasher = DefaultHasher::new();
     match vm.primitive(value) {
@@ -131,16 +132,17 @@ fn stable_hash(vm: &mut Vm, value: &Value) -> Res<i64> {
 pub fn is_instance(vm: &mut Vm, value: &Value, classes: &Value) -> Res<bool> {
     vm.look(value);
     let own = value.type_of();
-    any_class(vm, classes, &|class| {
-        own.is_subclass_of(class) || matches!(class, Value::Type(_, ty) if value.is_instance_of(ty))
+    any_class(vm, classes, &|vm, class| {
+        own.is_subclass_of(class)
+            || matches!(class, Value::Type(_, ty) if value.is_instance_of(ty) || protocols::describes(vm, ty, value))
     })
 }
 
 /// Whether `fits` holds of a class, or of one in a tuple or a union.
-fn any_class(vm: &mut Vm, classes: &Value, fits: &dyn Fn(&Value) -> bool) -> Res<bool> {
+fn any_class(vm: &mut Vm, classes: &Value, fits: &dyn Fn(&mut Vm, &Value) -> bool) -> Res<bool> {
     vm.look_deep(classes)?;
     let members = match classes {
-        Value::Type(..) | Value::Class(..) => return Ok(fits(classes)),
+        Value::Type(..) | Value::Class(..) => return Ok(fits(vm, classes)),
         Value::Tuple(_, members) => members.to_vec(),
         other => match typing::classes_of(other) {
             Some(members) => members,

@@ -2,8 +2,10 @@
 
 pub mod builtins;
 pub mod collections;
+pub mod copy;
 pub mod datetime;
 pub mod dict;
+pub mod enums;
 pub mod exceptions;
 pub mod format;
 pub mod iteration;
@@ -12,6 +14,7 @@ pub mod kinds;
 pub mod list;
 pub mod math;
 pub mod numbers;
+pub mod pydantic;
 pub mod range;
 pub mod record;
 pub mod schema;
@@ -34,6 +37,11 @@ pub static MODULES: &[&Module] = &[
     &math::MODULE,
     // Types and containers.
     &typing::MODULE,
+    &typing::protocols::MODULE,
+    &pydantic::MODULE,
+    &enums::MODULE,
+    &collections::MODULE,
+    &copy::MODULE,
 ];
 
 /// Python's builtins.

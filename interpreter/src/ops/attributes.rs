@@ -210,9 +210,10 @@ impl Vm<'_> {
             return self.store_attribute(object, name, value);
         }
         // What the class holds decides whether this is a write at all.
-        let (hooks, seen) = self.apart(|vm| Ok((vm.special(object, name), vm.special(object, "__setattr__"))))?;
+        let hook = if value.is_some() { "__setattr__" } else { "__delattr__" };
+        let (hooks, seen) = self.apart(|vm| Ok((vm.special(object, name), vm.special(object, hook))))?;
         let args = match (&hooks, &value) {
-            ((_, Some(hook)), _) => Some((hook, vec![name.clone().into(), value.clone().unwrap_or(Value::NONE)])),
+            ((_, Some(hook)), _) => Some((hook, [name.clone().into()].into_iter().chain(value.clone()).collect())),
             ((Some(attribute), _), Some(value)) => match attribute.downcast() {
                 Some(Descriptor::Property { set: Value::None(_), .. }) => {
                     self.look_at_label(seen);

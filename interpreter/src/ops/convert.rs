@@ -67,7 +67,10 @@ impl Value {
     }
 
     pub fn is_instance_of(&self, ty: &'static Type) -> bool {
-        ty.is(&library::OBJECT) || self.library_type().extends(ty) || self.class().is_some_and(|own| own.extends(ty))
+        let primitive = if let Value::Instance(_, instance) = self { instance.primitive.get() } else { None };
+        ty.is(&library::OBJECT)
+            || primitive.unwrap_or(self).library_type().extends(ty)
+            || self.class().is_some_and(|own| own.extends(ty))
     }
 
     /// Whether this type or class is `other` or extends it.

@@ -1,7 +1,7 @@
 //! `repr` and `str`. Nothing here shows an address.
 
 use crate::error::{Res, raise};
-use crate::library::collections;
+use crate::library::{collections, enums};
 use crate::value::{DictKind, Value};
 use crate::vm::Vm;
 use std::fmt::Write;
@@ -130,6 +130,7 @@ impl Vm<'_> {
             }
             Value::Native(_, native) => format!("<built-in function {}>", native.name),
             Value::Type(_, ty) => format!("<class '{}'>", ty.name),
+            Value::Class(_, class) if class.extends(&enums::ENUM) => format!("<enum '{}'>", class.name.as_str()),
             Value::Class(_, class) => format!("<class '__main__.{}'>", class.name.as_str()),
             Value::Module(_, module) => format!("<module '{}'>", module.name),
             Value::Tool(_, tool) => format!("<function {}>", self.tools.get(*tool).map_or("", |tool| &tool.name)),

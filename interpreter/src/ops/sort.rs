@@ -17,7 +17,12 @@ impl Vm<'_> {
     /// Python's `sorted`. The items keep their labels; their keys are looked at.
     pub fn sort(&mut self, mut items: Vec<Value>, key: Option<&Value>, reverse: bool) -> Res<Vec<Value>> {
         let made = key.map(|key| self.sort_keys(&items, key)).transpose()?;
-        let keys = made.as_deref().unwrap_or(&items);
+        let order = self.order_of(made.as_deref().unwrap_or(&items), reverse)?;
+        Ok(order.into_iter().filter_map(|at| items.get_mut(at).map(std::mem::take)).collect())
+    }
+
+    /// The positions of `keys`, in the order that sorts them.
+    pub fn order_of(&mut self, keys: &[Value], reverse: bool) -> Res<Vec<usize>> {
         self.work(keys.len() * (1 + keys.len().checked_ilog2().unwrap_or(0) as usize))?;
         let mut order: Vec<usize> = (0..keys.len()).collect();
         // Reversing before and after keeps equal items in their order.
@@ -33,7 +38,7 @@ impl Vm<'_> {
         if reverse {
             order.reverse();
         }
-        Ok(order.into_iter().filter_map(|at| items.get_mut(at).map(std::mem::take)).collect())
+        Ok(order)
     }
 
     /// Which sort is used depends on every key, so this one too looks at all of them, before it calls any `__lt__`.
