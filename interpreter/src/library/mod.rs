@@ -16,6 +16,7 @@ pub mod math;
 pub mod numbers;
 pub mod pydantic;
 pub mod range;
+pub mod re;
 pub mod record;
 pub mod schema;
 pub mod set;
@@ -32,6 +33,7 @@ pub static MODULES: &[&Module] = &[
     // Text.
     &json::MODULE,
     &json::DECODER,
+    &re::MODULE,
     // Numbers and time.
     &datetime::MODULE,
     &math::MODULE,
