@@ -105,9 +105,6 @@ pub enum Op {
         dst: Dst,
         src: Src,
     },
-    Unbind {
-        dst: Dst,
-    },
     /// Raises if the register is unbound.
     CheckBound {
         register: u32,
@@ -431,4 +428,12 @@ pub struct Code {
     /// By instruction, for those that branch and for `TryEnter`.
     pub regions: Vec<Option<Region>>,
     pub extents: Extents,
+}
+
+impl Parameters {
+    /// Whether so many positional arguments fill them exactly.
+    #[inline(always)]
+    pub fn are_just(&self, count: usize) -> bool {
+        count == self.positional && count == self.names.len() && !self.star && !self.double_star
+    }
 }

@@ -1,6 +1,7 @@
 //! Parses, checks, compiles and runs plans, with a label on every value. It does no I/O.
 
 mod bytecode;
+mod compile;
 mod error;
 mod flow;
 mod host;
@@ -8,40 +9,85 @@ mod library;
 mod ops;
 mod outcome;
 mod source;
+#[cfg(feature = "testing")]
+pub mod testing;
+mod tools;
 mod value;
 mod vm;
 
-use dyepack_taint::Labels;
 pub use host::{Host, Refusal, Reply, ToolCall, ToolKind, ToolSpec};
 pub use outcome::{Circumstances, Ending, Limit, Limits, Place, Problem, Run};
 pub use source::clean_source;
 
+use compile::Globals;
+use dyepack_taint::Labels;
+use flow::Monitor;
+use vm::{LibraryState, Vm};
+
 /// The stack that a thread needs to run or check any plan.
 pub const STACK_BYTES: usize = 512 << 20;
 /// Longer plans are rejected.
-pub const MAX_PLAN_BYTES: usize = 1 << 20;
+pub const MAX_PLAN_BYTES: usize = 256 << 10;
 
-/// Runs a session's plans, one after another. It must stay on one thread, whose stack has [`STACK_BYTES`].
+/// Runs a session's plans, one after another. It must stay on one thread, whose stack has [`STACK_BYTES`], and must not
+/// be used again after a panic.
 pub struct Interpreter {
-    labels: Labels,
+    tools: Vec<ToolSpec>,
+    limits: Limits,
+    monitor: Monitor,
+    globals: Globals,
+    /// The values of the globals, by slot.
+    values: Vec<value::Value>,
+    library_state: LibraryState,
+    plans: u32,
 }
 
 impl Interpreter {
-    pub fn new(_tools: Vec<ToolSpec>, _strict: bool, _limits: Limits) -> Interpreter {
-        Interpreter { labels: Labels::new() }
+    pub fn new(tools: Vec<ToolSpec>, strict: bool, limits: Limits) -> Interpreter {
+        let (globals, values, library_state) = Default::default();
+        Interpreter { tools, limits, monitor: Monitor::new(strict), globals, values, library_state, plans: 0 }
     }
 
     /// Runs a plan, which [`clean_source`] has cleaned. Every plan takes the next number, even a rejected one.
-    pub fn run(&mut self, source: &str, _circumstances: Circumstances, _host: &mut dyn Host) -> Run {
-        Run { ending: Ending::Rejected(check(source, None)), output: String::new(), output_labels: Vec::new() }
+    pub fn run(&mut self, source: &str, circumstances: Circumstances, host: &mut dyn Host) -> Run {
+        let (plan, mut globals) = (self.plans, self.globals.clone());
+        self.plans += 1;
+        let code = match compile::compile(source, plan, &mut globals, Some(&self.tools)) {
+            Ok(code) => code,
+            Err(problems) => {
+                return Run { ending: Ending::Rejected(problems), output: String::new(), output_labels: Vec::new() };
+            }
+        };
+        self.globals = globals;
+        let mut vm = Vm {
+            // The machine holds these by value, so that reaching them follows no pointer.
+            monitor: std::mem::replace(&mut self.monitor, Monitor::new(true)),
+            stack: std::mem::take(&mut self.values),
+            frames: Vec::new(),
+            handlers: Vec::new(),
+            budget: Default::default(),
+            limits: self.limits,
+            host,
+            tools: &self.tools,
+            circumstances,
+            output: String::new(),
+            output_labels: Vec::new(),
+            being_printed: Vec::new(),
+            caught: None,
+            scratch: String::new(),
+            library_state: &mut self.library_state,
+        };
+        let ending = vm.run_plan(code, &self.globals.initial);
+        (self.monitor, self.values) = (vm.monitor, vm.stack);
+        Run { ending, output: vm.output, output_labels: vm.output_labels }
     }
 
     pub fn labels(&self) -> &Labels {
-        &self.labels
+        &self.monitor.labels
     }
 }
 
 /// Why a cleaned plan is outside the language. With no `tools`, unknown global names are taken for the host's.
-pub fn check(_source: &str, _tools: Option<&[ToolSpec]>) -> Vec<Problem> {
-    vec![Problem { line: 1, column: 1, message: "the compiler is not built yet".into(), hint: String::new() }]
+pub fn check(source: &str, tools: Option<&[ToolSpec]>) -> Vec<Problem> {
+    compile::compile(source, 0, &mut Globals::default(), tools).err().unwrap_or_default()
 }

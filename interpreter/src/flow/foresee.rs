@@ -43,9 +43,12 @@ impl Monitor {
                 Effect::Assigns(Home::Register(register)) => {
                     foresight.raise_slot(base + register as usize, Label::CLEAN)
                 }
-                Effect::Changes(Home::Register(register)) => {
-                    foresight.raise_contents(&Scope::Frame(base), Home::Register(register), guard);
-                    foresight.raise_slot(base + register as usize, Label::CLEAN);
+                Effect::Changes(home @ Home::Register(register)) => {
+                    let slot = base + register as usize;
+                    if foresight.stack.get(slot).is_some_and(is_container) {
+                        foresight.raise_contents(&Scope::Frame(base), home, guard);
+                        foresight.raise_slot(slot, Label::CLEAN);
+                    }
                 }
                 _ => foresight.apply(&Scope::Frame(base), code, effect, guard),
             }
@@ -145,21 +148,24 @@ impl Foresight<'_> {
         }
     }
 
+    /// Gives whether the variable holds a container.
     #[inline(always)]
-    fn raise_contents(&mut self, scope: &Scope, home: Home, guard: Label) {
-        if let Some(value) = self.read(scope, home, guard)
-            && let Some(shape) = value.shape()
-        {
+    fn raise_contents(&mut self, scope: &Scope, home: Home, guard: Label) -> bool {
+        let Some(value) = self.read(scope, home, guard) else { return false };
+        if let Some(shape) = value.shape() {
             shape.label.set(self.raised(shape.label.get(), value.label()));
         }
+        is_container(&value)
     }
 
     /// The variable is raised too: reads through it then cover the debts of whatever lies deeper.
     fn raise_changed(&mut self, scope: &Scope, home: Home, guard: Label) {
-        self.raise_contents(scope, home, guard);
-        self.raise_found(scope, home, guard);
+        if self.raise_contents(scope, home, guard) {
+            self.raise_found(scope, home, guard);
+        }
     }
 
+    #[inline(never)]
     fn follow_call(
         &mut self,
         scope: &Scope,
@@ -216,4 +222,8 @@ impl Foresight<'_> {
             self.apply(&scope, &function.code, effect, guard);
         }
     }
+}
+
+fn is_container(value: &Value) -> bool {
+    value.shape().is_some() || matches!(value, Value::Tuple(..))
 }

@@ -136,12 +136,13 @@ impl Vm<'_> {
         self.may_fail_on(seen);
         match result {
             Ok(result) => Ok((result, seen)),
-            Err(stop) => Err(self.label_failure(stop, seen)),
+            Err(stop) => Err(self.relabelled(stop, seen)),
         }
     }
 
+    /// Makes `seen` a source of an exception.
     #[cold]
-    fn label_failure(&mut self, mut stop: Stop, seen: Label) -> Stop {
+    pub fn relabelled(&mut self, mut stop: Stop, seen: Label) -> Stop {
         if let Cause::Raised(exception) = &mut stop.0.cause {
             let seen = self.monitor.labels.computed(seen);
             exception.set_label(self.monitor.join(exception.label(), seen));

@@ -61,14 +61,28 @@ pub fn module(name: &str) -> Option<&'static Module> {
     MODULES.iter().copied().find(|module| module.name == name)
 }
 
-/// Types that no module names. The test that walks every library function finds their methods here.
-#[cfg(feature = "testing")]
+/// Types that no module names. Whatever walks all the library's methods finds theirs here.
 pub static UNNAMED_TYPES: &[&crate::value::Type] = &[
     // Core.
     &dict::KEYS,
     &dict::ITEMS,
     &set::ANY_SET,
+    &crate::vm::GENERATOR,
+    &crate::tools::RESPONSE,
     // Text.
     // Numbers and time.
     // Types and containers.
 ];
+
+/// Every type in the library, some of them more than once.
+pub fn types() -> impl Iterator<Item = &'static crate::value::Type> {
+    MODULES.iter().chain(BUILTINS).flat_map(|module| module.types).chain(UNNAMED_TYPES).copied()
+}
+
+/// Whether some type has a method of this name that changes its receiver.
+pub fn names_a_mutating_method(name: &str) -> bool {
+    static NAMES: std::sync::LazyLock<Vec<&str>> = std::sync::LazyLock::new(|| {
+        types().flat_map(|ty| ty.methods).filter(|method| method.mutates).map(|method| method.name).collect()
+    });
+    NAMES.contains(&name)
+}

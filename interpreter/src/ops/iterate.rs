@@ -26,7 +26,7 @@ impl Vm<'_> {
         }
     }
 
-    pub(super) fn try_cursor(&mut self, iterable: &Value) -> Res<Option<Cursor>> {
+    pub fn try_cursor(&mut self, iterable: &Value) -> Res<Option<Cursor>> {
         self.look(iterable);
         let at_start = |source: Value| Some(Cursor { source, position: 0, extra: 0 });
         Ok(match iterable {

@@ -22,7 +22,7 @@ impl Vm<'_> {
         self.operation(|vm| vm.invoke_with_first(callee, first, args))
     }
 
-    fn invoke_with_first(&mut self, callee: &Value, first: &Value, args: Args) -> Res {
+    pub(super) fn invoke_with_first(&mut self, callee: &Value, first: &Value, args: Args) -> Res {
         let values: Vec<Value> = std::iter::once(first).chain(args.values).cloned().collect();
         self.nested(|vm| vm.invoke(callee, Args { values: &values, keywords: args.keywords }))
     }
@@ -56,13 +56,5 @@ impl Vm<'_> {
             None if matches!(callee, Value::Class(..)) => self.instantiate(callee, args),
             None => raise!(TYPE_ERROR, "'{}' object is not callable", callee.type_name()),
         }
-    }
-
-    fn call_function(&mut self, _: &crate::value::Function, _: Args) -> Res {
-        raise!(NOT_IMPLEMENTED_ERROR, "not built yet")
-    }
-
-    fn call_tool(&mut self, _: usize, _: Args) -> Res {
-        raise!(NOT_IMPLEMENTED_ERROR, "not built yet")
     }
 }

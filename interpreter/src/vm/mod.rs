@@ -2,12 +2,23 @@
 
 mod budget;
 mod call;
+mod call_site;
+mod dispatch;
+mod fast;
+mod frame;
+mod generator;
+mod instruction;
+mod matching;
 mod native_call;
+mod plan;
+mod variables;
+
+pub use generator::GENERATOR;
 
 use crate::bytecode::Code;
 use crate::flow::Monitor;
 use crate::value::Value;
-use crate::{Circumstances, Host, Limits, ToolSpec};
+use crate::{Circumstances, Host, Limits, Place, ToolSpec};
 use dyepack_taint::Label;
 use std::any::{Any, TypeId};
 use std::collections::HashMap;
@@ -24,6 +35,7 @@ pub struct Frame {
     pub at: usize,
 }
 
+#[derive(Clone, Copy)]
 pub struct Handler {
     pub target: u32,
     pub exception: u32,
@@ -46,6 +58,10 @@ pub struct Vm<'a> {
     pub output: String,
     pub output_labels: Vec<(Range<usize>, Label)>,
     pub being_printed: Vec<Option<usize>>,
+    /// The exception that was caught last, and where it came from, in case it is raised again.
+    pub caught: Option<(Option<usize>, Option<Place>)>,
+    /// Reused for building strings.
+    pub scratch: String,
     pub library_state: &'a mut LibraryState,
 }
 

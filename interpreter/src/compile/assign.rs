@@ -1,0 +1,125 @@
+//! Assignment and `del`.
+
+use super::Compiler;
+use super::expression::binary;
+use crate::bytecode::{Dst, Op, Src};
+use ruff_python_ast::{self as ast, Expr};
+use ruff_text_size::Ranged;
+
+impl<'a> Compiler<'a> {
+    pub(super) fn assignment(&mut self, targets: &'a [Expr], value: &'a Expr) {
+        match (targets, value) {
+            ([Expr::Name(name)], _) => self.store_with(&name.id, |this, dst| this.evaluate(value, dst)),
+            // `a, b = b, a + b` needs no tuple.
+            ([Expr::Tuple(names)], Expr::Tuple(values))
+                if names.len() == values.len() && !names.iter().chain(values).any(Expr::is_starred_expr) =>
+            {
+                let values: Vec<Src> = values.iter().map(|value| self.copy_of(value)).collect();
+                names.iter().zip(values).for_each(|(target, src)| self.assign(target, src));
+            }
+            _ => {
+                let src = if targets.len() > 1 { self.copy_of(value) } else { self.operand(value) };
+                targets.iter().for_each(|target| self.assign(target, src));
+            }
+        }
+    }
+
+    pub(super) fn assign(&mut self, target: &'a Expr, value: Src) {
+        match target {
+            Expr::Name(name) => self.store(&name.id, value),
+            Expr::Subscript(subscript) => self.scratch(|this| {
+                let (container, key) = (this.operand(&subscript.value), this.operand(&subscript.slice));
+                this.emit(Op::SetItem { container, key, value });
+                this.changes(&subscript.value);
+            }),
+            Expr::Attribute(attribute) => self.scratch(|this| {
+                let (object, name) = this.attribute_parts(attribute);
+                this.emit(Op::SetAttribute { object, name, value });
+                this.changes(&attribute.value);
+            }),
+            Expr::Tuple(ast::ExprTuple { elts, .. }) | Expr::List(ast::ExprList { elts, .. }) => {
+                self.unpack(elts, value)
+            }
+            _ => self.reject(target, "this cannot be assigned to", "Assign to a name, an item or an attribute."),
+        }
+    }
+
+    fn unpack(&mut self, targets: &'a [Expr], src: Src) {
+        let star = targets.iter().position(Expr::is_starred_expr);
+        let Some(first) = self.unpack_to_registers(src, targets.len(), star) else { return };
+        for (index, (target, register)) in targets.iter().zip(first..).enumerate() {
+            let target = target.as_starred_expr().filter(|_| star == Some(index)).map_or(target, |rest| &rest.value);
+            self.assign(target, Src::register(register));
+        }
+    }
+
+    /// Unpacks into `count` new registers, and gives the first.
+    pub(super) fn unpack_to_registers(&mut self, src: Src, count: usize, star: Option<usize>) -> Option<u32> {
+        let Ok(count) = u16::try_from(count) else {
+            self.reject_here("too many names are unpacked at once", "Index the sequence instead.");
+            return None;
+        };
+        let first = self.unit.top;
+        (0..count).for_each(|_| drop(self.unit.register()));
+        self.emit(Op::Unpack { src, first, count, star: star.map_or(count, |star| star as u16) });
+        Some(first)
+    }
+
+    pub(super) fn augmented_assignment(&mut self, assign: &'a ast::StmtAugAssign) {
+        let update = |this: &mut Self, left: Src, dst: Dst| {
+            let right = this.operand(&assign.value);
+            this.emit(binary(assign.op, dst, left, right, true));
+            this.changes(&assign.target);
+        };
+        let updated = |this: &mut Self, left: Src| {
+            let register = left.as_register().unwrap_or_default();
+            update(this, left, Dst::temporary(register));
+            left
+        };
+        match &*assign.target {
+            Expr::Name(name) => {
+                let left = self.load(name);
+                self.store_with(&name.id, |this, dst| update(this, left, dst));
+            }
+            Expr::Subscript(subscript) => {
+                let (container, key) = (self.operand(&subscript.value), self.operand(&subscript.slice));
+                let left = self.emit_value(|dst| Op::GetItem { dst, container, key });
+                let value = updated(self, left);
+                self.emit(Op::SetItem { container, key, value });
+                self.changes(&subscript.value);
+            }
+            Expr::Attribute(attribute) => {
+                let (object, name) = self.attribute_parts(attribute);
+                let left = self.emit_value(|dst| Op::GetAttribute { dst, object, name });
+                let value = updated(self, left);
+                self.emit(Op::SetAttribute { object, name, value });
+                self.changes(&attribute.value);
+            }
+            other => self.reject(other, "this cannot be assigned to", "Assign to a name, an item or an attribute."),
+        }
+    }
+
+    pub(super) fn delete(&mut self, target: &'a Expr) {
+        self.offset = target.start();
+        match target {
+            Expr::Name(name) => {
+                self.load(name);
+                self.unbind(&name.id);
+            }
+            Expr::Subscript(subscript) => {
+                let (container, key) = (self.operand(&subscript.value), self.operand(&subscript.slice));
+                self.emit(Op::DeleteItem { container, key });
+                self.changes(&subscript.value);
+            }
+            Expr::Attribute(attribute) => {
+                let (object, name) = self.attribute_parts(attribute);
+                self.emit(Op::DeleteAttribute { object, name });
+                self.changes(&attribute.value);
+            }
+            Expr::Tuple(ast::ExprTuple { elts, .. }) | Expr::List(ast::ExprList { elts, .. }) => {
+                elts.iter().for_each(|target| self.delete(target));
+            }
+            _ => self.reject(target, "this cannot be deleted", "Delete a name, an item or an attribute."),
+        }
+    }
+}

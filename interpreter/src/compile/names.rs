@@ -1,0 +1,204 @@
+//! Resolves names to registers and slots, and reads and writes them.
+
+use super::{Compiler, Initial, hints};
+use crate::bytecode::{Dst, Effect, Home, Op, Src};
+use crate::library::{BUILTINS, MODULES};
+use crate::value::Value;
+use ruff_python_ast::{self as ast, Expr};
+
+impl<'a> Compiler<'a> {
+    /// Where a name lives, if not among the globals. Functions do not see the variables of a class body.
+    pub(super) fn local_home(&self, name: &str, from_function: bool) -> Option<Home> {
+        let inner = self.unit.inner.iter().rev().filter(|scope| !(scope.is_class && from_function));
+        let found = inner.flat_map(|scope| &scope.homes).find(|(own, _)| *own == name);
+        found.map(|(_, home)| *home).or_else(|| self.unit.homes.get(name).copied())
+    }
+
+    pub(super) fn home(&self, name: &str) -> Option<Home> {
+        self.local_home(name, false).or_else(|| {
+            let global = self.globals.get(name)?;
+            let is_register = self.unit.is_top_level && !global.assigned_by_functions;
+            Some(if is_register { Home::Register(global.slot) } else { Home::Global(global.slot) })
+        })
+    }
+
+    /// The module or toolbox that an expression surely names.
+    pub(super) fn namespace(&self, expr: &Expr) -> Option<Initial> {
+        let name = expr.as_name_expr()?.id.as_str();
+        match self.local_home(name, false) {
+            None => self.globals.get(name)?.namespace.clone(),
+            Some(_) if self.unit.inner.is_empty() => self.unit.scope.bound.get(name)?.map(Initial::Module),
+            Some(_) => None,
+        }
+    }
+
+    pub(super) fn load(&mut self, name: &ast::ExprName) -> Src {
+        let (id, home) = (name.id.as_str(), self.home(&name.id));
+        if let Some(class) = self.annotating {
+            let is_sure = matches!(home, Some(Home::Register(register)) if self.unit.is_bound(register));
+            if id == class || (self.lazy_annotations && self.unit.is_top_level && !is_sure) {
+                return self.constant(id);
+            }
+        }
+        match home {
+            Some(home) => self.load_home(id, home),
+            None => {
+                self.reject_unknown(name);
+                self.constant(Value::NONE)
+            }
+        }
+    }
+
+    pub(super) fn load_home(&mut self, id: &str, home: Home) -> Src {
+        match home {
+            Home::Register(register) => {
+                if !self.unit.is_bound(register) {
+                    let name = self.name_index(id);
+                    self.emit(Op::CheckBound { register, name, global: self.unit.is_top_level });
+                    self.unit.note_bound(id, register);
+                }
+                let src = Src::register(register);
+                // The rest of the expression may assign it before this read is used.
+                if self.unit.scope.walrus.contains(id) { self.emit_value(|dst| Op::Move { dst, src }) } else { src }
+            }
+            Home::Shared(register) => {
+                let name = self.name_index(id);
+                self.emit_value(|dst| Op::LoadShared { dst, register, name })
+            }
+            Home::Global(slot) => {
+                let name = self.name_index(id);
+                self.emit_value(|dst| Op::LoadGlobal { dst, slot, name })
+            }
+        }
+    }
+
+    fn reject_unknown(&mut self, name: &ast::ExprName) {
+        let id = name.id.as_str();
+        if let Some(hint) = hints::for_missing_name(id) {
+            return self.reject(name, format!("`{id}` is not available in plans"), hint);
+        }
+        if self.problems.len() >= super::MAX_PROBLEMS {
+            return;
+        }
+        let tools = || self.tools.unwrap_or_default().iter().map(|tool| tool.name.as_str());
+        let known = tools().chain(self.globals.iter().map(|(name, _)| name)).chain(self.unit.homes.keys().copied());
+        let builtins = BUILTINS.iter().flat_map(|module| module.names()).map(|name| name as &str);
+        let exporter = MODULES.iter().find(|module| module.names().any(|own| own == id));
+        let hint = exporter.map(|module| format!("Add `from {} import {id}`.", module.name));
+        let hint = hint.or_else(|| hints::nearest(id, known.chain(builtins))).unwrap_or_else(|| match tools().next() {
+            Some(_) => format!("Define it first, or use one of the tools: {}.", hints::some_of(tools())),
+            None => "Define it first. The policy lists no tools.".into(),
+        });
+        self.reject(name, format!("unknown name `{id}`"), hint);
+    }
+
+    /// Has `compute` write a name's new value, with its last instruction.
+    pub(super) fn store_with(&mut self, name: &'a str, compute: impl FnOnce(&mut Self, Dst)) {
+        if self.unit.inner.last().is_some_and(|scope| scope.is_class) {
+            let register = self.unit.register();
+            self.scratch(|this| compute(this, Dst::temporary(register)));
+            return self.define_in_class(name, register);
+        }
+        match self.home(name) {
+            Some(Home::Register(register)) if register >= self.unit.variables => {
+                compute(self, Dst::temporary(register))
+            }
+            Some(home @ Home::Register(register)) => {
+                compute(self, Dst::lasting(register));
+                self.effect(Effect::Assigns(home));
+                self.unit.note_bound(name, register);
+            }
+            _ => {
+                let register = self.unit.register();
+                compute(self, Dst::temporary(register));
+                self.store(name, Src::register(register));
+            }
+        }
+    }
+
+    pub(super) fn store(&mut self, name: &'a str, src: Src) {
+        let in_class = self.unit.inner.last().is_some_and(|scope| scope.is_class);
+        match self.home(name).filter(|_| !in_class) {
+            Some(home @ (Home::Shared(_) | Home::Global(_))) => self.store_home(home, src),
+            None if !in_class => {}
+            _ => self.store_with(name, |this, dst| this.emit(Op::Move { dst, src })),
+        }
+    }
+
+    pub(super) fn store_home(&mut self, home: Home, src: Src) {
+        self.emit(match home {
+            Home::Register(register) => Op::Move { dst: Dst::lasting(register), src },
+            Home::Shared(register) => Op::StoreShared { register, src },
+            Home::Global(slot) => Op::StoreGlobal { slot, src },
+        });
+        self.effect(Effect::Assigns(home));
+    }
+
+    pub(super) fn unbind(&mut self, name: &'a str) {
+        let unbound = self.constant(Value::UNBOUND);
+        self.store(name, unbound);
+    }
+
+    fn define_in_class(&mut self, name: &'a str, register: u32) {
+        if let Some(class) = self.unit.inner.last_mut() {
+            match class.homes.iter_mut().find(|(own, _)| *own == name) {
+                Some((_, home)) => *home = Home::Register(register),
+                None => class.homes.push((name, Home::Register(register))),
+            }
+        }
+    }
+
+    /// Makes a new shared variable, with no value, for a comprehension or a class.
+    pub(super) fn share_anew(&mut self, register: u32) -> Home {
+        let unbound = self.constant(Value::UNBOUND);
+        self.store_home(Home::Register(register), unbound);
+        self.emit(Op::Share { register });
+        Home::Shared(register)
+    }
+
+    /// The variable at the start of a path such as `a.b[c].get(d)`, if a branch can raise it.
+    pub(super) fn root(&self, expr: &Expr) -> Option<Home> {
+        match expr {
+            Expr::Name(name) => self
+                .home(&name.id)
+                .filter(|home| !matches!(home, Home::Register(register) if *register >= self.unit.variables)),
+            Expr::Attribute(ast::ExprAttribute { value, .. }) | Expr::Subscript(ast::ExprSubscript { value, .. }) => {
+                self.namespace(value).is_none().then(|| self.root(value))?
+            }
+            Expr::Call(call) => call
+                .func
+                .as_attribute_expr()
+                .filter(|at| matches!(at.attr.as_str(), "get" | "setdefault"))
+                .and_then(|_| self.root(&call.func)),
+            _ => None,
+        }
+    }
+
+    /// Notes that the last instruction may change what `expr` is.
+    pub(super) fn changes(&mut self, expr: &Expr) {
+        if let Some(root) = self.root(expr).filter(|_| self.namespace(expr).is_none()) {
+            self.effect(Effect::Changes(root));
+        }
+    }
+
+    /// Rejects an attribute that is reflection, or that a module or toolbox surely lacks.
+    pub(super) fn check_attribute(&mut self, attribute: &ast::ExprAttribute) {
+        let name = attribute.attr.as_str();
+        if let Some(hint) = hints::for_attribute(name) {
+            return self.reject(&attribute.attr, format!("the attribute `{name}` is not available in plans"), hint);
+        }
+        match self.namespace(&attribute.value) {
+            Some(Initial::Module(module)) if name != "__name__" => drop(self.member_of(module, &attribute.attr)),
+            Some(Initial::Toolbox(toolbox)) => {
+                let (prefix, wanted) = (format!("{toolbox}."), format!("{toolbox}.{name}"));
+                let tools = self.tools.unwrap_or_default().iter().map(|tool| tool.name.as_str());
+                let tools = tools.filter(|tool| tool.starts_with(&prefix));
+                if !tools.clone().any(|tool| tool == wanted) {
+                    let hint = format!("Use one of: {}.", hints::some_of(tools));
+                    self.reject(&attribute.attr, format!("unknown tool `{wanted}`"), hint);
+                }
+            }
+            _ => {}
+        }
+    }
+}

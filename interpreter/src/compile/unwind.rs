@@ -1,0 +1,188 @@
+//! `try`, `with`, `raise`, and the statements that leave them.
+//!
+//! A `finally` is compiled anew on each way out, so every jump stays a plain one that the flow analysis can follow.
+
+use super::Compiler;
+use super::emit::Mark;
+use crate::bytecode::{Op, Src};
+use crate::library::exceptions::RUNTIME_ERROR;
+use crate::library::kinds::TYPE;
+use crate::value::Value;
+use ruff_python_ast::{self as ast, ExceptHandler, Stmt};
+use ruff_text_size::Ranged;
+
+/// Something that the code being compiled is inside.
+#[derive(Clone, Copy)]
+pub enum Block<'a> {
+    Loop {
+        again: Mark,
+        end: Mark,
+        is_continued: bool,
+    },
+    /// The body of a `try` with `except`.
+    Try,
+    Finally(&'a [Stmt]),
+    /// With the manager's `__exit__`.
+    With(Src),
+    /// A handler, with its exception.
+    Handling(Src),
+}
+
+impl<'a> Compiler<'a> {
+    /// Compiles what must run on leaving `block`, which is no longer among the blocks.
+    fn leave(&mut self, block: Block<'a>) {
+        if let Block::Try | Block::Finally(_) | Block::With(_) = block {
+            self.emit(Op::TryExit);
+        }
+        match block {
+            Block::Finally(body) => self.at(self.offset, |this| this.maybe(|this| this.body(body))),
+            Block::With(exit) => {
+                let none = self.constant(Value::NONE);
+                self.scratch(|this| this.call_value(exit, vec![none; 3]));
+            }
+            _ => {}
+        }
+    }
+
+    /// Compiles what must run on leaving all but the first `kept` blocks.
+    fn leave_to(&mut self, kept: usize) {
+        let blocks = self.unit.blocks.clone();
+        while self.unit.blocks.len() > kept {
+            self.unit.blocks.pop().into_iter().for_each(|block| self.leave(block));
+        }
+        self.unit.blocks.extend(blocks.into_iter().skip(kept));
+    }
+
+    pub(super) fn leave_loop(&mut self, is_break: bool) {
+        let innermost = self.unit.blocks.iter_mut().enumerate().rev().find_map(|(depth, block)| match block {
+            Block::Loop { again, end, is_continued } => {
+                *is_continued |= !is_break;
+                Some((depth, if is_break { *end } else { *again }))
+            }
+            _ => None,
+        });
+        let Some((depth, target)) = innermost else {
+            return self.reject_here("`break` or `continue` is outside a loop", "Use `return` to leave a function.");
+        };
+        self.leave_to(depth + 1);
+        self.jump(target);
+    }
+
+    pub(super) fn return_statement(&mut self, statement: &'a ast::StmtReturn) {
+        if self.unit.is_top_level {
+            self.reject(
+                statement,
+                "`return` is outside a function",
+                "Use `print` to show a result, or put the code in a function.",
+            );
+        }
+        let runs_more = self.unit.blocks.iter().any(|block| matches!(block, Block::Finally(_)));
+        let src = match &statement.value {
+            Some(value) if runs_more => self.copy_of(value),
+            Some(value) => self.operand(value),
+            None => self.constant(Value::NONE),
+        };
+        self.leave_to(0);
+        self.emit(Op::Return { src });
+    }
+
+    pub(super) fn raise_statement(&mut self, raise: &'a ast::StmtRaise) {
+        let handled = self.unit.blocks.iter().rev().find_map(|block| match block {
+            Block::Handling(exception) => Some(*exception),
+            _ => None,
+        });
+        let src = raise.exc.as_ref().map(|exception| self.operand(exception)).or(handled).unwrap_or_else(|| {
+            let (class, message) = (self.constant(&RUNTIME_ERROR), self.constant("No active exception to reraise"));
+            self.call_value(class, vec![message])
+        });
+        raise.cause.iter().for_each(|cause| drop(self.operand(cause)));
+        self.emit(Op::Raise { src });
+    }
+
+    /// Compiles `body` under a handler, then `after` outside it, then the handler.
+    fn protect(
+        &mut self,
+        block: Block<'a>,
+        body: impl FnOnce(&mut Self),
+        after: &'a [Stmt],
+        handle: impl FnOnce(&mut Self, Src, Mark),
+    ) {
+        let (handler, end, exception) = (self.mark(), self.mark(), self.unit.register());
+        self.emit_region(Op::TryEnter { handler: handler.0, exception }, end);
+        self.maybe(|this| {
+            this.unit.blocks.push(block);
+            body(this);
+            this.unit.blocks.pop();
+            this.leave(block);
+            this.body(after);
+        });
+        self.jump(end);
+        self.place(handler);
+        let src = Src::register(exception);
+        self.unit.blocks.push(Block::Handling(src));
+        self.maybe(|this| handle(this, src, end));
+        self.unit.blocks.pop();
+        self.emit(Op::Raise { src });
+        self.place_meet(end);
+    }
+
+    pub(super) fn try_statement(&mut self, attempt: &'a ast::StmtTry) {
+        if attempt.is_star {
+            self.reject(attempt, "`except*` is not supported", "Use a plain `except`.");
+        }
+        let inner = |this: &mut Self| match attempt.handlers.as_slice() {
+            [] => this.body(&attempt.body),
+            handlers => this.protect(
+                Block::Try,
+                |this| this.body(&attempt.body),
+                &attempt.orelse,
+                |this, exception, end| {
+                    handlers
+                        .iter()
+                        .for_each(|ExceptHandler::ExceptHandler(clause)| this.except_clause(clause, exception, end));
+                },
+            ),
+        };
+        match &*attempt.finalbody {
+            [] => inner(self),
+            last => self.protect(Block::Finally(last), inner, &[], |this, _, _| this.body(last)),
+        }
+    }
+
+    fn except_clause(&mut self, clause: &'a ast::ExceptHandlerExceptHandler, exception: Src, end: Mark) {
+        let next = self.mark();
+        self.offset = clause.start();
+        if let Some(class) = &clause.type_ {
+            self.scratch(|this| {
+                let class = this.operand(class);
+                let catches = this.emit_value(|dst| Op::Catches { dst, exception, class });
+                this.branch(catches, false, next, end);
+            });
+        }
+        self.maybe(|this| {
+            clause.name.iter().for_each(|name| this.store(name, exception));
+            this.body(&clause.body);
+            clause.name.iter().for_each(|name| this.unbind(name));
+        });
+        self.jump(end);
+        self.place(next);
+    }
+
+    pub(super) fn with_items(&mut self, items: &'a [ast::WithItem], body: &'a [Stmt]) {
+        let [item, others @ ..] = items else { return self.body(body) };
+        let (object, name) = (self.operand(&item.context_expr), self.name_index("__exit__"));
+        let exit = self.emit_value(|dst| Op::GetAttribute { dst, object, name });
+        let site = self.call_site(vec![object], Vec::new(), Some("__enter__"));
+        let entered = self.emit_value(|dst| Op::CallMethod { dst, site });
+        let inner = |this: &mut Self| {
+            item.optional_vars.iter().for_each(|target| this.assign(target, entered));
+            this.with_items(others, body);
+        };
+        self.protect(Block::With(exit), inner, &[], |this, exception, end| {
+            let (type_of, none) = (this.constant(&TYPE), this.constant(Value::NONE));
+            let class = this.call_value(type_of, vec![exception]);
+            let swallows = this.call_value(exit, vec![class, exception, none]);
+            this.branch(swallows, true, end, end);
+        });
+    }
+}

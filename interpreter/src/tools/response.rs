@@ -1,0 +1,67 @@
+//! What an HTTP request returns.
+
+use crate::error::{Res, raise};
+use crate::library::json;
+use crate::value::{Args, Behaviour, Native, Type, Value};
+use crate::vm::Vm;
+
+pub static RESPONSE: Type = Type {
+    methods: &[
+        Native::measures("json", "self", |vm, args| {
+            let text = field(vm, args, "text")?;
+            vm.text(&text).and_then(|text| json::loads(vm, text))
+        }),
+        Native::measures("raise_for_status", "self", |vm, args| {
+            match field(vm, args, "status").and_then(|status| vm.int(&status))? {
+                status @ 400.. => raise!(TOOL_ERROR, "the server answered with status {status}"),
+                _ => Ok(Value::NONE),
+            }
+        }),
+    ],
+    ..Type::named("Response")
+};
+
+/// With the record that the host gave.
+pub struct Response(pub Value);
+
+fn field(vm: &mut Vm, args: Args, name: &str) -> Res {
+    match args[0].downcast::<Response>() {
+        Some(Response(record)) => vm.get_item(record, &name.into()),
+        None => raise!(TYPE_ERROR, "'{}' object is not a response", args[0].type_name()),
+    }
+}
+
+impl Behaviour for Response {
+    fn ty(&self) -> &'static Type {
+        &RESPONSE
+    }
+
+    fn repr(&self, vm: &mut Vm) -> Res<String> {
+        let status = vm.get_item(&self.0, &"status".into())?;
+        Ok(format!("<Response [{}]>", vm.str(&status)?))
+    }
+
+    fn to_plain(&self, _: &mut Vm) -> Res<Option<Value>> {
+        Ok(Some(self.0.clone()))
+    }
+
+    fn children(&self, found: &mut Vec<Value>) {
+        found.push(self.0.clone());
+    }
+
+    fn is_container(&self) -> bool {
+        true
+    }
+
+    fn attribute(&self, vm: &mut Vm, name: &str) -> Res<Option<Value>> {
+        if name == "ok" {
+            let status = vm.get_item(&self.0, &"status".into()).and_then(|status| vm.int(&status))?;
+            return Ok(Some(vm.computed(status < 400)));
+        }
+        vm.lookup(&self.0, &if name == "status_code" { "status" } else { name }.into())
+    }
+
+    fn item(&self, vm: &mut Vm, key: &Value) -> Res<Option<Value>> {
+        vm.get_item(&self.0, key).map(Some)
+    }
+}

@@ -1,0 +1,172 @@
+//! Frames of the plan's own functions: their parameters, their handlers and their ends.
+
+use super::fast::register;
+use super::generator::Generator;
+use super::{Frame, Handler, Vm};
+use crate::Place;
+use crate::bytecode::Code;
+use crate::error::{Res, Stop, raise};
+use crate::value::{Args, DictKind, Function, Value};
+use std::rc::Rc;
+
+impl Vm<'_> {
+    pub(super) fn call_function(&mut self, function: &Function, args: Args) -> Res {
+        let base = self.stack.len();
+        if args.keywords.is_empty() && function.code.parameters.are_just(args.values.len()) {
+            self.stack.extend_from_slice(args.values);
+        } else {
+            let parameters = self.bind_parameters(function, args)?;
+            self.stack.extend(parameters);
+        }
+        self.start(function, base)
+    }
+
+    /// Runs a function whose parameters are on the stack from `base`.
+    #[inline(always)]
+    pub(super) fn start(&mut self, function: &Function, base: usize) -> Res {
+        let code = &function.code;
+        self.stack.resize_with(base + code.registers, Value::default);
+        for ((_, ours), variable) in code.captures.iter().zip(&function.captured) {
+            register(&mut self.stack, base as u32 + ours).set(variable.clone());
+        }
+        if code.is_generator {
+            let registers = self.stack.split_off(base);
+            return Generator::start(self, code.clone(), registers);
+        }
+        let entry = self.monitor.control;
+        let result =
+            self.work(code.registers / 4).and_then(|()| self.nested(|vm| vm.execute(code, base, 0, vm.handlers.len())));
+        self.drop_registers(base);
+        // Which `return` was reached is a branch's doing.
+        let (result, _) = result?;
+        let label = if self.monitor.control == entry { result.label() } else { self.monitor.written(result.label()) };
+        Ok(result.with_label(label))
+    }
+
+    #[inline(always)]
+    pub(super) fn drop_registers(&mut self, base: usize) {
+        while self.stack.len() > base
+            && let Some(mut value) = self.stack.pop()
+        {
+            value.set(Value::UNBOUND);
+            std::mem::forget(value);
+        }
+    }
+
+    /// Runs code in a new frame, whose handlers start at `handlers`. Gives its result and the instruction that gave it.
+    /// The control label is left as it was at that instruction.
+    #[inline(always)]
+    pub(super) fn execute(
+        &mut self,
+        code: &Rc<Code>,
+        base: usize,
+        mut next: usize,
+        handlers: usize,
+    ) -> Res<(Value, usize)> {
+        let floor = self.monitor.open.len();
+        self.frames.push(Frame { code: code.clone(), base, floor, at: next });
+        let result = loop {
+            match self.dispatch(code, base, floor, next) {
+                Ok(value) => break Ok(value),
+                Err(stop) => match self.catch(code, base, handlers, stop) {
+                    Ok(handler) => next = handler,
+                    Err(stop) => break Err(stop),
+                },
+            }
+        };
+        self.monitor.open.truncate(floor);
+        let at = self.frames.pop().map_or(0, |frame| frame.at);
+        result.map(|value| (value, at))
+    }
+
+    /// Hands an exception to the frame's innermost handler, and gives where that starts.
+    #[cold]
+    fn catch(&mut self, code: &Code, base: usize, handlers: usize, mut stop: Stop) -> Res<usize> {
+        let line = self.frames.last().and_then(|frame| code.lines.get(frame.at));
+        stop.0.place = stop.0.place.or(line.map(|&line| Place { plan: code.plan, line }));
+        let own = self.handlers.len() - handlers;
+        let (Some(exception), Some(&Handler { target, exception: place }), 1..) =
+            (stop.exception(), self.handlers.last(), own)
+        else {
+            self.handlers.truncate(handlers);
+            self.monitor.leave_handlers(own);
+            return Err(stop);
+        };
+        self.may_fail_on(exception.label());
+        self.handlers.pop();
+        self.monitor.leave_handlers(1);
+        self.caught = Some((exception.address(), stop.0.place));
+        let exception = self.marked(exception.clone(), self.monitor.control);
+        register(&mut self.stack, base as u32 + place).set(exception);
+        Ok(target as usize)
+    }
+
+    pub(super) fn enter_try(&mut self, code: &Code, handler: Handler) -> Res<()> {
+        let Some(&Frame { floor, at, .. }) = self.frames.last() else { return Ok(()) };
+        let meet = self.measure_extent(code, at)?;
+        if !self.monitor.has_handler() {
+            self.monitor.open_region(floor, meet);
+        }
+        self.monitor.enter_handlers(1, self.frames.len() - 1, meet);
+        self.handlers.push(handler);
+        Ok(())
+    }
+
+    /// The values of a function's first registers. This looks at no label: the caller has looked at the function.
+    fn bind_parameters(&mut self, function: &Function, args: Args) -> Res<Vec<Value>> {
+        let (parameters, name) = (&function.code.parameters, &function.code.name);
+        self.work(args.values.len() + (1 + args.keywords.len()) * parameters.names.len())?;
+        let (fitting, extra) = args.values.split_at(args.values.len().min(parameters.positional));
+        if !extra.is_empty() && !parameters.star {
+            let (most, given) = (parameters.positional, args.values.len());
+            let least = most - function.defaults.iter().take(most).filter(|default| !default.is_unbound()).count();
+            let takes = if least < most {
+                format!("from {least} to {most} positional arguments")
+            } else {
+                count(most, "positional argument")
+            };
+            raise!(TYPE_ERROR, "{name}() takes {takes} but {given} {} given", if given == 1 { "was" } else { "were" });
+        }
+        let mut values = fitting.to_vec();
+        values.resize(parameters.names.len(), Value::UNBOUND);
+        let others = parameters.double_star.then(|| self.table(DictKind::Plain));
+        for (keyword, value) in args.keywords {
+            let mut places = parameters.names.iter().zip(&mut values).skip(parameters.positional_only);
+            match (places.find(|(name, _)| name.as_str() == keyword.as_str()), &others) {
+                (Some((_, place @ Value::Unbound(_))), _) => *place = value.clone(),
+                (Some(_), _) => raise!(TYPE_ERROR, "{name}() got multiple values for argument '{}'", keyword.as_str()),
+                (None, Some(others)) => self.insert(others, keyword.clone().into(), value.clone())?,
+                (None, None) => {
+                    raise!(TYPE_ERROR, "{name}() got an unexpected keyword argument '{}'", keyword.as_str())
+                }
+            }
+        }
+        for (place, default) in values.iter_mut().zip(&function.defaults).filter(|(place, _)| place.is_unbound()) {
+            *place = default.clone();
+        }
+        for (kind, range) in
+            [("positional", 0..parameters.positional), ("keyword-only", parameters.positional..values.len())]
+        {
+            let named = parameters.names.iter().zip(&values).take(range.end).skip(range.start);
+            let missing: Vec<_> =
+                named.filter(|(_, value)| value.is_unbound()).map(|(name, _)| format!("'{}'", name.as_str())).collect();
+            let listed = match missing.as_slice() {
+                [] => continue,
+                [only] => only.clone(),
+                [first, second] => format!("{first} and {second}"),
+                [most @ .., last] => format!("{}, and {last}", most.join(", ")),
+            };
+            raise!(
+                TYPE_ERROR,
+                "{name}() missing {}: {listed}",
+                count(missing.len(), &format!("required {kind} argument"))
+            );
+        }
+        values.extend(parameters.star.then(|| Value::tuple(extra.to_vec())).into_iter().chain(others));
+        Ok(values)
+    }
+}
+
+fn count(number: usize, thing: &str) -> String {
+    format!("{number} {thing}{}", if number == 1 { "" } else { "s" })
+}

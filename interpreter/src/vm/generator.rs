@@ -1,0 +1,131 @@
+//! Generators: frames that keep their registers between items.
+//!
+//! A region that holds a `yield` lasts for the generator's life. So the control label at a `yield` joins the position,
+//! and the generator resumes under that.
+
+use super::fast::register;
+use super::{Handler, Vm};
+use crate::bytecode::{Code, Op};
+use crate::error::{Res, raise};
+use crate::flow::NEVER;
+use crate::library::exceptions::{RUNTIME_ERROR, STOP_ITERATION};
+use crate::value::{Args, Charge, Native, Stream, Type, Value};
+use std::any::Any;
+use std::rc::Rc;
+
+pub static GENERATOR: Type = Type {
+    methods: &[
+        Native::selects("send", "self value", |vm, args| {
+            let item = with_generator(vm, args, |generator, vm| generator.resume(vm, args[1].clone()))?;
+            item.ok_or_else(|| STOP_ITERATION.error_with(Vec::new()))
+        })
+        .mutating(),
+        Native::selects("close", "self", |vm, args| with_generator(vm, args, Generator::close).map(|_| Value::NONE))
+            .mutating(),
+    ],
+    ..Type::named("generator")
+};
+
+fn with_generator(
+    vm: &mut Vm,
+    args: Args,
+    act: impl FnOnce(&mut Generator, &mut Vm) -> Res<Option<Value>>,
+) -> Res<Option<Value>> {
+    let Value::Iter(_, iter) = &args[0] else {
+        raise!(TYPE_ERROR, "'{}' object is not a generator", args[0].type_name())
+    };
+    vm.advance(&args[0], iter, |stream, vm| match (stream as &mut dyn Any).downcast_mut() {
+        Some(generator) => act(generator, vm),
+        None => raise!(TYPE_ERROR, "'{}' object is not a generator", iter.ty.name),
+    })
+}
+
+enum Progress {
+    Unstarted,
+    /// At this `Yield`.
+    Suspended(usize),
+    Ended,
+}
+
+pub(super) struct Generator {
+    code: Rc<Code>,
+    registers: Vec<Value>,
+    handlers: Vec<Handler>,
+    progress: Progress,
+    _charge: Charge,
+}
+
+impl Generator {
+    pub fn start(vm: &mut Vm, code: Rc<Code>, registers: Vec<Value>) -> Res {
+        vm.reserve_values(registers.len())?;
+        let _charge = Charge::new(size_of_val(&*registers));
+        Ok(vm.iterator_of(
+            &GENERATOR,
+            Generator { code, registers, handlers: Vec::new(), progress: Progress::Unstarted, _charge },
+        ))
+    }
+
+    fn close(&mut self, _: &mut Vm) -> Res<Option<Value>> {
+        if !self.handlers.is_empty() {
+            raise!(
+                RUNTIME_ERROR,
+                "a plan cannot close a generator that waits inside `try` or `with`: let it end instead"
+            );
+        }
+        Ok(None)
+    }
+
+    fn resume(&mut self, vm: &mut Vm, sent: Value) -> Res<Option<Value>> {
+        let next = match self.progress {
+            Progress::Ended => return Ok(None),
+            Progress::Unstarted if sent.is_none() => 0,
+            Progress::Unstarted => raise!(TYPE_ERROR, "can't send non-None value to a just-started generator"),
+            Progress::Suspended(at) => {
+                if let Some(Op::Yield { dst, .. }) = self.code.ops.get(at) {
+                    register(&mut self.registers, dst.register()).set(sent);
+                }
+                at + 1
+            }
+        };
+        self.progress = Progress::Ended;
+        vm.work(self.registers.len() / 4)?;
+        let (item, control) = vm.under_seen(|vm| Ok((self.run(vm, next)?, vm.monitor.control)))?;
+        vm.look_at_label(control);
+        Ok(item)
+    }
+
+    fn run(&mut self, vm: &mut Vm, next: usize) -> Res<Option<Value>> {
+        let (base, handlers) = (vm.stack.len(), vm.handlers.len());
+        vm.stack.append(&mut self.registers);
+        if !self.handlers.is_empty() {
+            vm.monitor.enter_handlers(self.handlers.len(), vm.frames.len(), NEVER);
+            vm.handlers.append(&mut self.handlers);
+        }
+        match vm.execute(&self.code, base, next, handlers) {
+            Ok((item, at)) if matches!(self.code.ops.get(at), Some(Op::Yield { .. })) => {
+                self.registers.extend(vm.stack.drain(base..));
+                if vm.handlers.len() > handlers {
+                    self.handlers = vm.handlers.split_off(handlers);
+                    vm.monitor.leave_handlers(self.handlers.len());
+                }
+                self.progress = Progress::Suspended(at);
+                Ok(Some(item))
+            }
+            ended => {
+                vm.drop_registers(base);
+                ended.map(|_| None).map_err(|stop| match stop.exception() {
+                    Some(exception) if stop.is(&STOP_ITERATION) => {
+                        vm.relabelled(RUNTIME_ERROR.error("generator raised StopIteration"), exception.label())
+                    }
+                    _ => stop,
+                })
+            }
+        }
+    }
+}
+
+impl Stream for Generator {
+    fn step(&mut self, vm: &mut Vm) -> Res<Option<Value>> {
+        self.resume(vm, Value::NONE)
+    }
+}
