@@ -44,7 +44,7 @@ pub(crate) fn reject(
     for interpreter::Problem { line, column, message, hint } in problems {
         let place = sources.place(plan, line);
         let name: String = place.text.chars().skip(column.saturating_sub(1) as usize).take_while(in_name).collect();
-        let hint = absent.get(&name).cloned().unwrap_or(hint);
+        let hint = absent.get(&name).or_else(|| absent.get(name.split_once('.')?.0)).cloned().unwrap_or(hint);
         report.problems.push(Problem { message, hint, place, column });
     }
 }
