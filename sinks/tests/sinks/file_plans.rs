@@ -91,6 +91,14 @@ fn untrusted_data_cannot_choose_a_payee_by_a_write_that_it_skips() {
 }
 
 #[test]
+fn looking_at_a_steered_change_steers_all_later_calls() {
+    let folder = folder();
+    let mut session = session(&folder, MOUNTS);
+    expect(Completed, &mut session, "if web() == 'eve':\n    fs.write('notes/flag', '')\npay('ann')");
+    expect(Denied, &mut session, "fs.exists('notes/flag')\npay('ann')");
+}
+
+#[test]
 fn guards_on_writing_text_hold_for_bytes() {
     let (folder, policy) = (folder(), format!("{MOUNTS}[tools.'fs.write']\ntrusted = ['path', 'text']"));
     for (status, plan) in [
