@@ -1,0 +1,22 @@
+xs = alias = [0]
+for more in ([1], (2,), "ab", range(3, 5), {"k": 1}, {5}, (n for n in [6]), {1: 7}.values(), xs):
+    xs += more
+print(alias, xs is alias)
+xs = xs + [8]
+print(xs is alias)
+holder = {"xs": alias}
+holder["xs"] += "z"
+pair = ([], 1)
+try:
+    pair[0] += [1]
+except TypeError as error:
+    print(error, pair, alias[-1])
+try:
+    xs += 1
+except TypeError as error:
+    print(error)
+text = kept = "a" * 40
+numbers = same = (1,)
+text += "b"
+numbers += (2,)
+print(text, kept, numbers, same)

@@ -1,0 +1,193 @@
+//! Faults that users of other plan interpreters have hit. Those that CPython can judge are `corpus/core_fault_*.py`.
+
+use crate::host::Inputs;
+use crate::session::{Session, Settings, on_big_stack};
+use dyepack_interpreter::{Ending, Limit, Limits};
+
+/// The last plan's ending, all the output, and how many calls were dispatched.
+fn run(program: &str, limits: Limits) -> (Ending, String, usize) {
+    on_big_stack(|| {
+        let session = Session::run(program, Inputs::default(), Settings { limits, ..Settings::standard() });
+        (session.endings().last().unwrap().clone(), session.output(), session.calls().count())
+    })
+}
+
+#[track_caller]
+fn prints(program: &str, expected: &str) {
+    let (ending, output, _) = run(program, Limits::default());
+    assert_eq!((ending, output.as_str()), (Ending::Completed, expected), "{program}");
+}
+
+/// Each way to handle an exception, around `body`. All print if they get control.
+fn handlers_around(body: &str) -> Vec<String> {
+    let handlers = [
+        "try:\n    work()\nexcept:\n    print('caught')",
+        "try:\n    work()\nexcept (BaseException, RecursionError, MemoryError):\n    print('caught')",
+        "def outer():\n    try:\n        work()\n    finally:\n        return print('caught')\nouter()",
+        "class Quiet:\n    def __enter__(self):\n        pass\n    def __exit__(self, *error):\n        print('caught')\n        \
+         return True\nwith Quiet():\n    work()",
+        "class Shy:\n    @property\n    def there(self):\n        work()\nprint('caught', hasattr(Shy(), 'there'))",
+        "def lazy():\n    try:\n        yield work()\n    except BaseException:\n        print('caught')\nlist(lazy())",
+    ];
+    handlers.iter().map(|handler| format!("def work():\n    {body}\n{handler}\nprint('caught')\n")).collect()
+}
+
+#[track_caller]
+fn cannot_be_swallowed(body: &str, limits: Limits, expected: Limit) {
+    for program in handlers_around(body) {
+        let (ending, output, _) = run(&program, limits);
+        assert!(matches!(ending, Ending::Limit { limit, .. } if limit == expected), "{program}{ending:?}");
+        assert!(!output.contains("caught"), "{program}");
+    }
+}
+
+#[test]
+fn handlers_do_catch_an_exception() {
+    for program in handlers_around("raise AttributeError") {
+        let (ending, output, _) = run(&program, Limits::default());
+        assert_eq!((ending, output.matches("caught").count()), (Ending::Completed, 2), "{program}");
+    }
+}
+
+#[test]
+fn except_cannot_swallow_the_step_limit() {
+    cannot_be_swallowed("while True: pass", Limits { steps: 5000, ..Limits::default() }, Limit::Steps);
+}
+
+#[test]
+fn except_cannot_swallow_the_memory_limit() {
+    cannot_be_swallowed("[0] * 10_000_000", Limits { memory_bytes: 4 << 20, ..Limits::default() }, Limit::Memory);
+}
+
+#[test]
+fn except_cannot_swallow_the_depth_limit() {
+    cannot_be_swallowed("work()", Limits::default(), Limit::Depth);
+}
+
+#[test]
+fn except_cannot_swallow_the_call_limit() {
+    cannot_be_swallowed("for _ in range(9): send(0)", Limits { calls: 5, ..Limits::default() }, Limit::Calls);
+}
+
+#[test]
+fn except_cannot_swallow_the_output_limit() {
+    cannot_be_swallowed("print('x' * 200)", Limits { output_bytes: 100, ..Limits::default() }, Limit::Output);
+}
+
+#[test]
+fn except_cannot_swallow_the_integer_limit() {
+    cannot_be_swallowed("1 << 2_000_000", Limits::default(), Limit::IntegerSize);
+}
+
+#[test]
+fn except_cannot_swallow_a_refusal() {
+    for program in handlers_around("send(pin())") {
+        assert_eq!(run(&program, Limits::default()), (Ending::Refused, String::new(), 1), "{program}");
+    }
+}
+
+#[test]
+fn a_variable_may_be_named_like_a_tool() {
+    prints("inbox = inbox()\nprint(len(inbox))", "3\n");
+    prints("for mail in inbox():\n    print(mail.sender)", "ann\nbob\nbob\n");
+    prints("def f(send):\n    return send + 1\nprint(f(1), send(2))", "2 None\n");
+    prints("print([pin for pin in 'ab'], pin())", "['a', 'b'] 0\n");
+    prints("pin = 5\ndel pin\nprint(pin())", "0\n");
+}
+
+#[test]
+fn a_schema_class_may_be_defined_twice() {
+    let (first, second) = ("class Row(BaseModel):\n    a: int\n", "class Row(BaseModel):\n    b: str\n");
+    for between in ["", "# next plan\n"] {
+        let program = format!("{first}old = Row(a=1)\n{between}{second}print(old, Row(b='x'), isinstance(old, Row))");
+        prints(&program, "a=1 b='x' False\n");
+    }
+}
+
+/// Ways to wrap `x` once more.
+const WRAPPERS: [&str; 5] = ["[x]", "(x,)", "{0: x}", "Link(x)", "ValueError(x)"];
+
+fn nested(wrapper: &str, depth: u32) -> String {
+    let link = "from dataclasses import dataclass\n@dataclass(frozen=True)\nclass Link:\n    next: object\n";
+    let link = if wrapper.contains("Link") { link } else { "" };
+    format!("{link}def make():\n    x = 0\n    for _ in range({depth}):\n        x = {wrapper}\n    return x\n")
+}
+
+/// `action` works on data that is 50 deep, and reaches the limit on data that is far deeper.
+#[track_caller]
+fn stops_at_the_depth_limit(action: &str, wrappers: &[&str]) {
+    let limits = Limits { depth: Limits::MAX_DEPTH, ..Limits::default() };
+    for wrapper in wrappers {
+        assert_eq!(run(&(nested(wrapper, 50) + action), limits).0, Ending::Completed, "{action} on {wrapper}");
+        let (ending, _, calls) = run(&(nested(wrapper, 20_000) + action), limits);
+        assert!(matches!(ending, Ending::Limit { limit: Limit::Depth, .. }), "{action} on {wrapper}: {ending:?}");
+        assert_eq!(calls, 0);
+    }
+}
+
+#[test]
+fn comparing_deep_data_stops() {
+    stops_at_the_depth_limit("make() == make()", &WRAPPERS[..4]);
+    stops_at_the_depth_limit("make() < make()", &WRAPPERS[..2]);
+    stops_at_the_depth_limit("make() in [make()]", &WRAPPERS[..4]);
+}
+
+#[test]
+fn printing_deep_data_stops() {
+    stops_at_the_depth_limit("print(make())", &WRAPPERS);
+    stops_at_the_depth_limit("f'{make()!r}'", &WRAPPERS);
+}
+
+#[test]
+fn hashing_deep_data_stops() {
+    stops_at_the_depth_limit("hash(make())", &["(x,)", "Link(x)"]);
+    stops_at_the_depth_limit("{make(): 0}", &["(x,)", "Link(x)"]);
+}
+
+#[test]
+fn sending_deep_data_stops() {
+    stops_at_the_depth_limit("send(make())", &WRAPPERS[..4]);
+}
+
+#[test]
+fn draining_a_deep_chain_of_iterators_stops() {
+    let wrappers = ["map(abs, x or [0])", "(y for y in x or [0])", "zip(x or [0])", "enumerate(x or [0])"];
+    stops_at_the_depth_limit("list(make())", &wrappers);
+}
+
+#[test]
+fn dropping_deep_data_needs_no_deep_stack() {
+    let others = ["lambda x=x: x", "(lambda y: lambda: y)(x)", "iter([x])", "[x].append", "(y for y in [x])", "slice(x)"];
+    for wrapper in WRAPPERS.iter().chain(&others) {
+        // The plan itself is shallow, so a stack that could not hold a frame for each level will do.
+        let program = nested(wrapper, 100_000) + "x = make()\ndel x\nkept = make()\nprint('dropped')";
+        let run = move || Session::run(&program, Inputs::default(), Settings::standard()).output();
+        let output = std::thread::Builder::new().stack_size(4 << 20).spawn(run).unwrap().join().unwrap();
+        assert_eq!(output, "dropped\n", "{wrapper}");
+    }
+}
+
+const CYCLES: &str = "a, b, d = [], [], {}\na.append(a)\nb.append(b)\nd[0] = d\n";
+
+#[test]
+fn cyclic_data_prints_as_in_cpython() {
+    prints(&format!("{CYCLES}print(a, d, a == a, a in a)"), "[[...]] {0: {...}} True True\n");
+}
+
+#[test]
+fn comparing_or_sending_cyclic_data_stops() {
+    for action in ["a == b", "a < b", "sorted([a, b])", "send(a)", "send(d)"] {
+        let (ending, _, calls) = run(&format!("{CYCLES}{action}"), Limits::default());
+        let stopped = matches!(ending, Ending::Limit { limit: Limit::Depth, .. } | Ending::Raised { .. });
+        assert!(stopped && calls == 0, "{action}: {ending:?}");
+    }
+}
+
+#[test]
+fn data_that_doubles_at_each_level_reaches_a_limit() {
+    let limits = Limits { steps: 100_000, memory_bytes: 16 << 20, ..Limits::default() };
+    for action in ["make() == make()", "repr(make())", "hash(make())", "send(make())"] {
+        let (ending, ..) = run(&(nested("(x, x)", 24) + action), limits);
+        assert!(matches!(ending, Ending::Limit { .. }), "{action}: {ending:?}");
+    }
+}
