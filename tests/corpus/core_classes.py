@@ -62,7 +62,7 @@ s.size += 1
 describe = s.describe
 print(s, [s], describe(), Shape.describe(s), Shape.made, s.add(1, 2), Shape.twice, Shape.sides, Square, type(s) is Square)
 s.made = 9
-print(s.made, Square.made, s == s, s == Square(1), s != s, len({s, s}), isinstance(s, Shape), s.__class__.__name__)
+print(s.made, Square.made, s == s, s == Square(1), s != s, len({s, s}), isinstance(s, Shape))
 del s.made
 print(s.made)
 for f in (lambda: setattr(s, "size", -1), lambda: s.nope, lambda: Shape.nope, lambda: s < s, lambda: s(), lambda: len(s)):

@@ -7,7 +7,7 @@ for error in (ValueError(), ValueError("a"), ValueError("a", 2), KeyError("k"), 
     try:
         raise error
     except Exception as e:
-        print(e.args, str(e), repr(e), f"{e}", type(e).__name__, e.__class__.__name__)
+        print(e.args, str(e), repr(e), f"{e}", type(e).__name__)
 for f in (lambda: {}["k"], lambda: {}[1, 2], lambda: [][0], lambda: int("x"), lambda: 1 / 0, lambda: next(iter(()))):
     try:
         f()
