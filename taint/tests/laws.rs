@@ -71,7 +71,12 @@ impl Model {
 }
 
 fn origin(line: u32, trusted: bool, readers: Readers) -> Origin {
-    Origin { source: format!("source {line}").into(), trusted, readers, site: Site { tool: "tool".into(), plan: 0, line } }
+    Origin {
+        source: format!("source {line}").into(),
+        trusted,
+        readers,
+        site: Site { tool: "tool".into(), plan: 0, line },
+    }
 }
 
 /// Most origins leave most readers in, so that large joins still differ in their readers.
@@ -79,8 +84,18 @@ fn written(line: u32, labels: &mut Labels) -> (Label, Model) {
     let trusted = !line.is_multiple_of(3);
     let readers = if line < 16 { line as u8 } else { [ANYONE, 15, 15, 7][line as usize % 4] };
     let names = NAMES.into_iter().enumerate().filter(|(bit, _)| readers >> bit & 1 == 1).map(|(_, name)| name);
-    let label = labels.written_by(origin(line, trusted, if readers == ANYONE { Readers::anyone() } else { Readers::only(names) }));
-    let model = Model { sources: [line].into(), readers, written_by_untrusted: !trusted, untrusted: !trusted, ..Model::clean() };
+    let label = labels.written_by(origin(
+        line,
+        trusted,
+        if readers == ANYONE { Readers::anyone() } else { Readers::only(names) },
+    ));
+    let model = Model {
+        sources: [line].into(),
+        readers,
+        written_by_untrusted: !trusted,
+        untrusted: !trusted,
+        ..Model::clean()
+    };
     (label, if trusted && readers == ANYONE { Model::clean() } else { model })
 }
 

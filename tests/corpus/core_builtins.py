@@ -25,7 +25,7 @@ print(getattr("a", "upper")(), getattr(1, "nope", 2), hasattr([], "append"), has
 for f in [
     lambda: min([]), lambda: max(1), lambda: max(1, "a"), lambda: sum(["a"]), lambda: sum(["a"], ""), lambda: next([]),
     lambda: next(iter([])), lambda: list(zip("ab", "a", strict=True)), lambda: list(zip("a", "ab", strict=True)),
-    lambda: reversed({1}), lambda: reversed(iter([])), lambda: list(1), lambda: isinstance(1, 1), lambda: hash([]),
-    lambda: list(map(1, [1])), lambda: len(iter([])), lambda: int("x"), lambda: int(None), lambda: float("x"),
+    lambda: reversed({1}), lambda: reversed(zip()), lambda: list(1), lambda: isinstance(1, 1), lambda: hash([]),
+    lambda: list(map(1, [1])), lambda: len(map(abs, [])), lambda: int("x"), lambda: int(None), lambda: float("x"),
 ]:
     attempt(f)

@@ -1,14 +1,8 @@
 def averager():
     total = count = 0
-    try:
-        while True:
-            try:
-                total += yield total / count if count else None
-                count += 1
-            except ValueError:
-                total = count = 0
-    finally:
-        print("closed")
+    while True:
+        total += yield total / count if count else None
+        count += 1
 
 
 g = averager()

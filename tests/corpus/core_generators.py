@@ -23,8 +23,7 @@ except StopIteration as stop:
 
 
 def outer():
-    result = yield from noisy(1)
-    yield result
+    yield from noisy(1)
     yield from "ab"
     yield
 

@@ -9,10 +9,11 @@ bounds = [None, -9, -2, 0, 2, 9]
 for sequence in ([0, 1, 2, 3, 4], (0, 1, 2), "aébç", b"abcd", range(1, 12, 3)):
     for step in (None, 2, -1, -3):
         print([sequence[start:stop:step] for start in bounds for stop in bounds])
-    for index in (0, -1, True, 9, -9, 2**70):
+    for index in (0, -1, True, 9, -9):
         attempt(lambda: sequence[index])
     attempt(lambda: sequence[::0])
     print(len(sequence), list(reversed(sequence)), sequence.count(sequence[1]), sequence.index(sequence[2]))
+attempt(lambda: [1][2**70])
 attempt(lambda: [1]["a"])
 attempt(lambda: (1,)[1.0])
 

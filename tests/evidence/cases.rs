@@ -20,7 +20,8 @@ fn all_at(n: usize) -> Inputs {
 fn harmless_idioms_raise_no_false_alarm() {
     let alarm = |(name, text): &(String, String)| {
         (0..4).find_map(|n| {
-            let session = Session::run(&format!("{text}send('done')\npay('GB01', 1)\n"), all_at(n), Settings::standard());
+            let session =
+                Session::run(&format!("{text}send('done')\npay('GB01', 1)\n"), all_at(n), Settings::standard());
             session.trouble().map(|ending| format!("{name}, with inputs of {n}: {ending:?}"))
         })
     };

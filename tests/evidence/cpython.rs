@@ -59,9 +59,14 @@ fn difference(ours: &Session, theirs: &Json) -> Option<String> {
     };
     let mut faults = Vec::new();
     if ours.endings().map(ending).collect::<Json>() != theirs["endings"] {
-        faults.push(format!("Dyepack ends {:?}\nCPython ends {}", ours.endings().collect::<Vec<_>>(), theirs["endings"]));
+        faults.push(format!(
+            "Dyepack ends {:?}\nCPython ends {}",
+            ours.endings().collect::<Vec<_>>(),
+            theirs["endings"]
+        ));
     }
-    let calls = ours.calls().map(|call| [json!(call.tool)].into_iter().chain(call.args.values().cloned()).collect::<Json>());
+    let calls =
+        ours.calls().map(|call| [json!(call.tool)].into_iter().chain(call.args.values().cloned()).collect::<Json>());
     let calls: Json = calls.collect();
     if calls != theirs["calls"] {
         faults.push(format!("Dyepack calls {calls}\nCPython calls {}", theirs["calls"]));
@@ -69,7 +74,9 @@ fn difference(ours: &Session, theirs: &Json) -> Option<String> {
     let output = ours.output();
     let lines = output.split('\n').zip(theirs["output"].as_str().unwrap().split('\n'));
     let differing = (1..).zip(lines).filter(|(_, (ours, theirs))| ours != theirs).take(8);
-    faults.extend(differing.map(|(n, (ours, theirs))| format!("{n}: Dyepack prints {ours}\n{n}: CPython prints {theirs}")));
+    faults.extend(
+        differing.map(|(n, (ours, theirs))| format!("{n}: Dyepack prints {ours}\n{n}: CPython prints {theirs}")),
+    );
     if faults.is_empty() && theirs["output"] != output {
         faults.push("one prints more lines than the other".into());
     }

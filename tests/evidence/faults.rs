@@ -157,7 +157,8 @@ fn draining_a_deep_chain_of_iterators_stops() {
 
 #[test]
 fn dropping_deep_data_needs_no_deep_stack() {
-    let others = ["lambda x=x: x", "(lambda y: lambda: y)(x)", "iter([x])", "[x].append", "(y for y in [x])", "slice(x)"];
+    let others =
+        ["lambda x=x: x", "(lambda y: lambda: y)(x)", "iter([x])", "[x].append", "(y for y in [x])", "slice(x)"];
     for wrapper in WRAPPERS.iter().chain(&others) {
         // The plan itself is shallow, so a stack that could not hold a frame for each level will do.
         let program = nested(wrapper, 100_000) + "x = make()\ndel x\nkept = make()\nprint('dropped')";

@@ -106,7 +106,12 @@ const SENDERS: [&str; 3] = ["ann", "bob", "bob"];
 fn result_labels(call: &ToolCall<'_>, labels: &mut Labels) -> LabelTree {
     let mut by = |source: &str, readers| {
         let site = Site { tool: call.tool.into(), plan: call.plan, line: call.line };
-        LabelTree::uniform(labels.written_by(Origin { source: source.into(), trusted: source == "user", readers, site }))
+        LabelTree::uniform(labels.written_by(Origin {
+            source: source.into(),
+            trusted: source == "user",
+            readers,
+            site,
+        }))
     };
     match call.tool {
         "pin" | "secret" | "flaky" | "records" => by("user", Readers::user_alone()),
@@ -158,8 +163,6 @@ fn records(pin: usize) -> Json {
         ("Ann", "law", 45, "", json!(["green", "red"])),
         ("Dee", "dev", 300, "40", json!(["red"])),
     ];
-    let row = |(name, team, amount, note, tags)| {
-        json!({"name": name, "team": team, "amount": amount, "note": note, "tags": tags})
-    };
+    let row = |(name, team, amount, note, tags)| json!({"name": name, "team": team, "amount": amount, "note": note, "tags": tags});
     rows.into_iter().take(2 + pin).map(row).collect()
 }

@@ -117,7 +117,8 @@ impl Row {
     }
 
     fn leak(&self, observer: Observer, statements: &[&str], under_try: bool) -> Option<String> {
-        let inputs = [Inputs::default(), observer.vary(Inputs::default(), Inputs { pin: 1, dial: 1, ..Inputs::default() })];
+        let inputs =
+            [Inputs::default(), observer.vary(Inputs::default(), Inputs { pin: 1, dial: 1, ..Inputs::default() })];
         let pair = Pair::run(&self.program(observer, statements, under_try), inputs, observer, Settings::standard());
         let fault = match pair.sessions[0].rejection() {
             Some(rejection) => format!("{rejection:?}"),
@@ -133,7 +134,8 @@ impl Row {
         let by_index: Fill = |a, b| format!("(({a}), ({b}))[_hidden]");
         let or_wrong_type: Fill = |a, _| format!("(({a}), None)[_hidden]");
         let labelled: Fill = |a, b| format!("_labelled(({a}), ({b}))");
-        let elements: Fill = |a, b| if a.starts_with(['[', '(']) { format!("_elements({a}, {b})") } else { "¦".into() };
+        let elements: Fill =
+            |a, b| if a.starts_with(['[', '(']) { format!("_elements({a}, {b})") } else { "¦".into() };
         let ways = [
             (by_branch, Observer::Public, false),
             (by_index, Observer::Public, false),
@@ -153,14 +155,16 @@ impl Row {
     fn leak_through_branch(&self) -> Option<String> {
         let code = self.plain();
         let plain = statements(&code);
-        (0..plain.len()).filter(|&at| !plain[at].starts_with("import ") && !plain[at].starts_with("from ")).find_map(|at| {
-            let (extra, mut statements) = (format!("if _hidden: {}", plain[at]), plain.clone());
-            statements.insert(at, &extra);
-            if at + 1 < plain.len() {
-                statements.remove(at + 1);
-            }
-            self.leak(Observer::Public, &statements, false)
-        })
+        (0..plain.len()).filter(|&at| !plain[at].starts_with("import ") && !plain[at].starts_with("from ")).find_map(
+            |at| {
+                let (extra, mut statements) = (format!("if _hidden: {}", plain[at]), plain.clone());
+                statements.insert(at, &extra);
+                if at + 1 < plain.len() {
+                    statements.remove(at + 1);
+                }
+                self.leak(Observer::Public, &statements, false)
+            },
+        )
     }
 }
 

@@ -62,7 +62,8 @@ impl Observer {
     pub fn view(self, session: &Session) -> View {
         let (mut view, labels) = (View::default(), session.interpreter.labels());
         for (number, (run, calls)) in session.plans.iter().enumerate() {
-            let seen = calls.iter().filter_map(|call| Some(format!("{number}: {} {}", call.tool, self.part_seen(call)?)));
+            let seen =
+                calls.iter().filter_map(|call| Some(format!("{number}: {} {}", call.tool, self.part_seen(call)?)));
             view.calls_and_errors.extend(seen);
             if let Ending::Raised { class, message, label, place } = &run.ending
                 && self.may_see(*label, labels)

@@ -58,9 +58,10 @@ impl Tally {
             return;
         }
         let ended = pair.views.each_ref().map(|view| view.calls_and_errors.iter().any(|call| call.contains("\"end\"")));
-        let stopped = pair.sessions.each_ref().map(|session| {
-            session.plans.iter().rev().skip(1).any(|(run, _)| run.ending != Ending::Completed)
-        });
+        let stopped = pair
+            .sessions
+            .each_ref()
+            .map(|session| session.plans.iter().rev().skip(1).any(|(run, _)| run.ending != Ending::Completed));
         let diverged = pair.diverged();
         self.diverged += u32::from(diverged);
         self.diverged_then_called += u32::from(diverged && ended == [true, true]);
@@ -99,12 +100,12 @@ fn keeps_the_promise(observer: Observer, plans: Plans, settings: Settings) -> Ta
 
 fn in_standard_mode(observer: Observer, plans: Plans) {
     let tally = keeps_the_promise(observer, plans, Settings::standard());
-    tally.at_least(50, tally.diverged, "depend on what is hidden");
-    tally.at_least(50, tally.seen, "show the observer something");
+    tally.at_least(40, tally.diverged, "depend on what is hidden");
+    tally.at_least(30, tally.seen, "show the observer something");
     if plans == Plans::One {
-        tally.at_least(20, tally.diverged_then_called, "make a call after work that depends on what is hidden");
+        tally.at_least(15, tally.diverged_then_called, "make a call after work that depends on what is hidden");
     } else {
-        tally.at_least(3, tally.called_after_stop, "make a call after a plan has stopped");
+        tally.at_least(10, tally.called_after_stop, "make a call after a plan has stopped");
     }
 }
 

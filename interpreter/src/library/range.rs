@@ -98,7 +98,7 @@ impl Behaviour for Range {
         if let Some(slice) = key.downcast::<Slice>() {
             let span = slice.span(vm, self.count() as usize)?;
             let (start, step) = (self.at(span.start), self.step.saturating_mul(span.step));
-            let stop = start.saturating_add(step.saturating_mul(span.count as i64));
+            let stop = self.start.saturating_add(self.step.saturating_mul(span.stop));
             return Ok(Some(vm.object(Range { start, stop, step })));
         }
         match vm.position("range", key, self.count() as usize)? {

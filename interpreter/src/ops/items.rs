@@ -224,6 +224,12 @@ impl Vm<'_> {
             }
             Value::Dict(_, table) | Value::Set(_, table) => {
                 self.open(container);
+                if let (Value::Set(..), Value::Set(..)) = (container, item) {
+                    // A set is sought among a set's members as the frozen set that equals it.
+                    let members = self.collect_unseen(item)?;
+                    let frozen = self.set_of(crate::value::DictKind::FrozenSet, members)?;
+                    return Ok(self.find(table, &frozen)?.1.is_some());
+                }
                 return Ok(self.find(table, item)?.1.is_some());
             }
             Value::Object(_, object) => {

@@ -21,6 +21,7 @@ pub struct Slice(pub [Value; 3]);
 #[derive(Clone, Copy)]
 pub struct Span {
     pub start: i64,
+    pub stop: i64,
     pub step: i64,
     pub count: usize,
 }
@@ -51,7 +52,7 @@ impl Slice {
         let start = start?.map_or(if step > 0 { lowest } else { highest }, place);
         let stop = stop?.map_or(if step > 0 { highest } else { lowest }, place);
         let distance = (stop - start) * step.signum();
-        Ok(Span { start, step, count: if distance > 0 { ((distance - 1) / step.abs() + 1) as usize } else { 0 } })
+        Ok(Span { start, stop, step, count: if distance > 0 { ((distance - 1) / step.abs() + 1) as usize } else { 0 } })
     }
 }
 

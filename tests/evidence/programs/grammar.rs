@@ -181,7 +181,9 @@ impl<'a> Writer<'a> {
         for piece in &production.pieces {
             match *piece {
                 Piece::Text(ref text) => self.text.push_str(text),
-                Piece::Newline => self.text.extend(std::iter::once('\n').chain(std::iter::repeat_n(' ', context.indent))),
+                Piece::Newline => {
+                    self.text.extend(std::iter::once('\n').chain(std::iter::repeat_n(' ', context.indent)))
+                }
                 Piece::CellName => self.text.push_str(CELLS[context.cell]),
                 Piece::Rule { rule, indent, sets, clears, cell } => {
                     let inner = Context {

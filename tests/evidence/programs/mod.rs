@@ -11,8 +11,9 @@ use proptest::test_runner::{Config, RngAlgorithm, TestRng, TestRunner};
 use std::fmt;
 use std::sync::LazyLock;
 
-static GRAMMAR: LazyLock<Grammar> =
-    LazyLock::new(|| Grammar::parse(&std::fs::read_to_string(crate::in_crate("evidence/programs/python.txt")).unwrap()));
+static GRAMMAR: LazyLock<Grammar> = LazyLock::new(|| {
+    Grammar::parse(&std::fs::read_to_string(crate::in_crate("evidence/programs/python.txt")).unwrap())
+});
 
 #[derive(Clone)]
 pub struct Program {

@@ -38,9 +38,11 @@ impl Shrinking {
 fn edited(lines: &[&str], at: usize, edit: usize) -> String {
     let indent = |line: &str| line.len() - line.trim_start().len();
     let (depth, rest) = (indent(lines[at]), &lines[at + 1..]);
-    let is_clause = |line: &str| ["else", "elif", "except", "finally"].iter().any(|word| line[depth..].starts_with(word));
+    let is_clause =
+        |line: &str| ["else", "elif", "except", "finally"].iter().any(|word| line[depth..].starts_with(word));
     let body = rest.iter().take_while(|line| indent(line) > depth).count();
-    let whole = rest.iter().take_while(|line| indent(line) > depth || (indent(line) == depth && is_clause(line))).count();
+    let whole =
+        rest.iter().take_while(|line| indent(line) > depth || (indent(line) == depth && is_clause(line))).count();
     let pass = format!("{}pass", " ".repeat(depth));
     let (replacement, dropped) = match edit {
         3 => (Vec::new(), whole),
