@@ -14,8 +14,14 @@ const PLANS: [&str; 5] = [
 ];
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
-    let session = Policy::parse(&String::from_utf8_lossy(bytes)).and_then(|policy| Session::new(policy, tools(mails())));
-    match session {
+    let text = String::from_utf8_lossy(bytes);
+    let policy = Policy::parse(&text);
+    // A session would open whatever folders the input names, so a policy with built-in sinks is only parsed.
+    let is_inert = |table: toml::Table| !table.contains_key("fs") && !table.contains_key("http");
+    if policy.is_ok() && !toml::from_str(&text).is_ok_and(is_inert) {
+        return;
+    }
+    match policy.and_then(|policy| Session::new(policy, tools(mails()))) {
         Ok(mut session) => PLANS.iter().for_each(|plan| drop(run(&mut session, plan))),
         Err(error) => drop(black_box(error.to_string())),
     }
