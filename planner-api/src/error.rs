@@ -16,7 +16,25 @@ impl Error {
     pub(crate) fn in_file(file: &str, text: &str, (line, column): (u32, u32), message: String, hint: String) -> Error {
         let code = text.lines().nth(line.saturating_sub(1) as usize).unwrap_or("");
         let lines = vec![(Place::new(0, file, line, code), String::new())];
-        Error(Box::new(Diagnostic { headline: message, lines, column: Some(column), notes: vec![hint] }))
+        Error(Box::new(Diagnostic {
+            headline: message,
+            lines,
+            column: Some(column),
+            notes: vec![hint, stray(code).into()],
+        }))
+    }
+}
+
+/// Names what pasting or an old editor left in a line, which a parser's message does not.
+fn stray(code: &str) -> &'static str {
+    if code.trim_start().starts_with("```") {
+        "remove the Markdown fence"
+    } else if code.contains('\r') {
+        "a line ends in CR alone; save the file with LF or CRLF"
+    } else if code.contains('\u{a0}') {
+        "this line has a no-break space (U+00A0), which is not a space here"
+    } else {
+        ""
     }
 }
 

@@ -24,6 +24,18 @@ fn a_bad_tools_file_says_what_is_wrong() {
 }
 
 #[test]
+fn what_pasting_leaves_behind_is_named() {
+    let cases = [
+        ("```toml\nversion = 1\n```", "Markdown fence"),
+        ("version = 1\r[tools.a]", "CR alone"),
+        ("version\u{a0}= 1", "no-break"),
+    ];
+    for (text, expected) in cases {
+        assert!(Policy::parse(text).unwrap_err().to_string().contains(expected), "{text}");
+    }
+}
+
+#[test]
 fn check_knows_the_tools_that_it_is_given() {
     let status = |plan, policy, tools| check(plan, policy, tools).unwrap().status;
     assert_eq!(status("anything()", None, None), Status::Completed);
