@@ -49,6 +49,8 @@ pub struct Gate {
 
 /// Why a call gets no permit.
 enum Stop {
+    /// In the interpreter's words, which name the tool.
+    Malformed(String),
     Unfit(String),
     Violation(Violation),
 }
@@ -99,6 +101,7 @@ impl Gate {
             Ok((Route { target, result, .. }, overlooked)) => {
                 return Verdict::Permit { permit: Permit { tool: name.to_owned(), args, target, result }, overlooked };
             }
+            Err(Stop::Malformed(fault)) => return Verdict::Unfit(fault),
             Err(Stop::Unfit(fault)) => return Verdict::Unfit(format!("{name}(): {fault}")),
             Err(Stop::Violation(violation)) => violation,
         };
@@ -189,7 +192,10 @@ impl Tool {
         mode: Mode,
         labels: &Labels,
     ) -> Result<(Route, Option<Violation>), Stop> {
-        let fit = || malformed.clone().or_else(|| self.schema.fault(flow.args)).map(Stop::Unfit).map_or(Ok(()), Err);
+        let fit = || match &malformed {
+            Some(fault) => Err(Stop::Malformed(fault.clone())),
+            None => self.schema.fault(flow.args).map(Stop::Unfit).map_or(Ok(()), Err),
+        };
         let route = match &self.builtin {
             None => Route {
                 audience: Readers::user_alone(),

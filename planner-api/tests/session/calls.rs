@@ -52,6 +52,15 @@ fn a_refusal_that_hangs_on_private_data_sticks() {
 }
 
 #[test]
+fn an_argument_that_cannot_be_sent_keeps_its_label() {
+    let unsendable = "x = [len, 'ann'][pin() - 4711]";
+    run(&mut session(), &format!("{unsendable}\ntry:\n    pay(x)\nexcept ToolError as e:\n    post(str(e))"), Denied);
+    let mut session = session();
+    run(&mut session, &format!("{unsendable}\nmail(x, 'hi')"), Denied);
+    run(&mut session, "post('hi')", Denied);
+}
+
+#[test]
 fn sessions_share_nothing_and_can_change_threads() {
     let mut first = session();
     run(&mut first, "x = 1", Completed);

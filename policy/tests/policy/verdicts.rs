@@ -83,7 +83,7 @@ fn a_malformed_call_gets_no_permit() {
     let mut bench = Bench::new("");
     let malformed = Some("too many arguments".into());
     let call = Call { tool: "mail", args: Default::default(), arg_labels: &[], control: Label::CLEAN, malformed };
-    assert!(matches!(bench.gate.decide(call, &mut bench.labels), Verdict::Unfit(why) if why.contains("too many")));
+    assert!(matches!(bench.gate.decide(call, &mut bench.labels), Verdict::Unfit(why) if why == "too many arguments"));
 }
 
 #[test]
