@@ -1,13 +1,17 @@
 //! The builtins and modules that plans may use. `docs/architecture.md` says how a function here treats labels.
 
+pub mod base64;
 pub mod builtins;
 pub mod collections;
 pub mod copy;
+pub mod csv;
 pub mod datetime;
 pub mod dict;
 pub mod enums;
 pub mod exceptions;
 pub mod format;
+pub mod hashlib;
+pub mod io;
 pub mod iteration;
 pub mod json;
 pub mod kinds;
@@ -20,9 +24,12 @@ pub mod re;
 pub mod record;
 pub mod schema;
 pub mod set;
+pub mod string;
 pub mod text;
+pub mod textwrap;
 pub mod tuple;
 pub mod typing;
+pub mod urllib;
 
 pub use kinds::OBJECT;
 
@@ -34,6 +41,15 @@ pub static MODULES: &[&Module] = &[
     &json::MODULE,
     &json::DECODER,
     &re::MODULE,
+    &string::MODULE,
+    &textwrap::MODULE,
+    &base64::MODULE,
+    &base64::BINASCII,
+    &hashlib::MODULE,
+    &io::MODULE,
+    &csv::MODULE,
+    &urllib::PACKAGE,
+    &urllib::PARSE,
     // Numbers and time.
     &datetime::MODULE,
     &math::MODULE,
@@ -70,6 +86,9 @@ pub static UNNAMED_TYPES: &[&crate::value::Type] = &[
     &crate::vm::GENERATOR,
     &crate::tools::RESPONSE,
     // Text.
+    &csv::READER,
+    &csv::WRITER,
+    &hashlib::HASH,
     // Numbers and time.
     // Types and containers.
 ];

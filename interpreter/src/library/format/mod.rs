@@ -43,12 +43,6 @@ pub fn write_value(vm: &mut Vm, out: &mut String, value: &Value, spec: &str) -> 
                 return vm.write_str(out, &text.into());
             }
         }
-        Value::Instance(_, instance) if instance.primitive.get().is_some() => {
-            // A member that prints as its value is formatted as its value, and any other as its name.
-            let (shown, primitive) = (vm.str(value)?, vm.primitive(value));
-            let subject = if shown == vm.str(primitive)? { primitive } else { &shown.into() };
-            return write_value(vm, out, subject, spec);
-        }
         _ => {}
     }
     raise!(TYPE_ERROR, "unsupported format string passed to {}.__format__", value.type_name())

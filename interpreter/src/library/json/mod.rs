@@ -4,6 +4,7 @@ mod read;
 mod write;
 
 use super::exceptions::{VALUE_ERROR, exception};
+use super::io::write_to;
 use super::text::codec::{Codec, Encoding};
 use crate::error::{Res, raise};
 use crate::value::{Args, Module, Native, Str, Type, Value};
@@ -28,13 +29,9 @@ macro_rules! writing {
 
 pub static MODULE: Module = Module {
     functions: &[
-        Native::measures("dumps", writing!("obj"), write::dumps),
+        Native::measures("dumps", writing!("obj"), |vm, args| write::dumps(vm, args).map(Value::from)),
         Native::computes("loads", reading!("s"), |vm, args| read_document(vm, &args[0], args)),
-        Native::measures("dump", writing!("obj fp"), |vm, args| {
-            let write = vm.get_attribute(&args[1], &Str::new("write"))?;
-            let text = write::dumps(vm, args).map(|text| vm.computed(text))?;
-            vm.call(&write, &[text]).map(|_| Value::NONE)
-        }),
+        Native::selects("dump", writing!("=obj fp"), |vm, args| vm.call_with_first(&(&DUMP).into(), &args[1], args)),
         Native::computes("load", reading!("fp"), |vm, args| {
             let read = vm.get_attribute(&args[0], &Str::new("read"))?;
             vm.call(&read, &[]).and_then(|document| read_document(vm, &document, args))
@@ -44,6 +41,13 @@ pub static MODULE: Module = Module {
     constants: &[("decoder", |_| Ok(Value::Module(Label::CLEAN, &DECODER)))],
     ..Module::named("json")
 };
+
+/// Takes the file first, so that the write is noted before the value is looked at.
+static DUMP: Native = Native::computes("dump", "file obj fp **", |vm, args| {
+    let text = write::dumps(vm, args.skip(1))?;
+    write_to(vm, &args[0], text).map(|_| Value::NONE)
+})
+.mutating();
 
 pub static DECODER: Module = Module { types: &[&DECODE_ERROR], ..Module::named("json.decoder") };
 

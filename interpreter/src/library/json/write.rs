@@ -21,7 +21,7 @@ struct Writer<'a> {
     level: usize,
 }
 
-pub fn dumps(vm: &mut Vm, args: Args) -> Res {
+pub fn dumps(vm: &mut Vm, args: Args) -> Res<String> {
     let indent = match args.given_keyword("indent") {
         None => None,
         Some(Value::Str(_, text)) => Some(text.to_string()),
@@ -51,7 +51,7 @@ pub fn dumps(vm: &mut Vm, args: Args) -> Res {
         level: 0,
     };
     writer.value(vm, &args[0])?;
-    Ok(writer.out.into())
+    Ok(writer.out)
 }
 
 impl Writer<'_> {
