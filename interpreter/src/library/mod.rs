@@ -2,10 +2,12 @@
 
 pub mod base64;
 pub mod builtins;
+pub mod calendar;
 pub mod collections;
 pub mod copy;
 pub mod csv;
 pub mod datetime;
+pub mod decimal;
 pub mod dict;
 pub mod enums;
 pub mod exceptions;
@@ -19,17 +21,20 @@ pub mod list;
 pub mod math;
 pub mod numbers;
 pub mod pydantic;
+pub mod random;
 pub mod range;
 pub mod re;
 pub mod record;
 pub mod schema;
 pub mod set;
+pub mod statistics;
 pub mod string;
 pub mod text;
 pub mod textwrap;
 pub mod tuple;
 pub mod typing;
 pub mod urllib;
+pub mod zoneinfo;
 
 pub use kinds::OBJECT;
 
@@ -53,6 +58,11 @@ pub static MODULES: &[&Module] = &[
     // Numbers and time.
     &datetime::MODULE,
     &math::MODULE,
+    &calendar::MODULE,
+    &decimal::MODULE,
+    &random::MODULE,
+    &statistics::MODULE,
+    &zoneinfo::MODULE,
     // Types and containers.
     &typing::MODULE,
     &typing::protocols::MODULE,
@@ -90,6 +100,7 @@ pub static UNNAMED_TYPES: &[&crate::value::Type] = &[
     &csv::WRITER,
     &hashlib::HASH,
     // Numbers and time.
+    &decimal::LOCAL_CONTEXT,
     // Types and containers.
 ];
 

@@ -20,18 +20,6 @@ pub fn integers<const N: usize>(vm: &mut Vm, args: Args, first: usize, mut usual
     Ok(usual)
 }
 
-pub fn is_leap(year: i64) -> bool {
-    year % 4 == 0 && (year % 100 != 0 || year % 400 == 0)
-}
-
-pub fn days_in_month(year: i64, month: i64) -> i64 {
-    match month {
-        2 => 28 + i64::from(is_leap(year)),
-        4 | 6 | 9 | 11 => 30,
-        _ => 31,
-    }
-}
-
 pub fn civil_date([year, month, day]: [i64; 3]) -> Res<civil::Date> {
     if !(1..=9999).contains(&year) {
         raise!(VALUE_ERROR, "year {year} is out of range");

@@ -10,13 +10,13 @@ mod strptime;
 mod time;
 mod zone;
 
-pub use date::{DATE, Date};
+pub use date::{DATE, Date, weekday};
 pub use delta::{Delta, TIMEDELTA};
-pub use fields::{civil_date, days_in_month, is_leap};
+pub use fields::{civil_date, from_ordinal, integers, ordinal};
 pub use moment::{DATETIME, Moment};
 pub use strftime::{DAYS, MONTHS};
 pub use time::{TIME, Time};
-pub use zone::{TIMEZONE, TZINFO};
+pub use zone::{TIMEZONE, TZINFO, in_utc, subject};
 
 use crate::error::{Res, raise};
 use crate::value::{Args, Behaviour, Module, Value};

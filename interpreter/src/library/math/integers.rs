@@ -61,7 +61,7 @@ pub fn isqrt(vm: &mut Vm, args: Args) -> Res {
 }
 
 /// Newton's, from the root of the upper half of the bits, so that a limit can stop it.
-fn root(vm: &mut Vm, number: &BigInt) -> Res<BigInt> {
+pub fn root(vm: &mut Vm, number: &BigInt) -> Res<BigInt> {
     if let Some(small) = number.to_u128() {
         return Ok(small.isqrt().into());
     }

@@ -3,6 +3,7 @@
 mod integers;
 mod sums;
 
+pub use integers::{common_divisor, root};
 pub use sums::exact_sum;
 
 use super::numbers::{float_to_int, is_int};
@@ -162,7 +163,7 @@ fn to_integer(vm: &mut Vm, value: &Value, hook: &str, round: fn(f64) -> f64) -> 
     }
 }
 
-fn logarithm(vm: &mut Vm, value: &Value, log: fn(f64) -> f64) -> Res<f64> {
+pub fn logarithm(vm: &mut Vm, value: &Value, log: fn(f64) -> f64) -> Res<f64> {
     match value {
         // Too large for a float, so the power of two is taken out.
         Value::Big(_, number) if number.bits() >= 1024 => {
@@ -187,4 +188,8 @@ fn is_close(vm: &mut Vm, args: Args) -> Res {
     }
     let allowed = (relative * a.abs().max(b.abs())).max(absolute);
     Ok((a == b || a.is_finite() && b.is_finite() && (a - b).abs() <= allowed).into())
+}
+
+pub fn exp(x: f64) -> Res<f64> {
+    apply(x, f64::exp, out_of_range)
 }

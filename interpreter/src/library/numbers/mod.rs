@@ -7,7 +7,7 @@ mod round;
 
 pub use float::{FLOAT, decompose, exact_ratio, float_to_int, ratio_to_float};
 pub use int::INT;
-pub use parse::ascii_number;
+pub use parse::{ascii_number, split_sign};
 pub use round::divide_to_even;
 
 use crate::error::{Res, raise};
