@@ -319,7 +319,7 @@ pub enum Op {
     /// Where the paths of a branch may meet again.
     Meet,
 
-    /// An exception goes to the register `exception`, and control to `handler`.
+    /// An exception goes to the register `exception`, the place that it came from to the next, and control to `handler`.
     TryEnter {
         handler: u32,
         exception: u32,
@@ -333,6 +333,10 @@ pub enum Op {
     },
     Raise {
         src: Src,
+    },
+    /// Raises what a `TryEnter` caught, as from its first place.
+    Reraise {
+        exception: u32,
     },
 }
 
@@ -373,12 +377,16 @@ pub enum Effect {
     Assigns(Home),
     /// Changes what the variable holds, or something inside that.
     Changes(Home),
-    /// Calls a variable, or a method of it (an index into the names), with arguments that may start at variables.
-    Calls {
-        callee: Home,
-        method: Option<u32>,
-        arguments: Vec<Option<Home>>,
-    },
+    Calls(Call),
+}
+
+/// A call of a variable, or of a method of it, with arguments that may start at variables. Names are indices.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Call {
+    pub callee: Home,
+    pub method: Option<u32>,
+    pub arguments: Vec<Option<Home>>,
+    pub keywords: Vec<(u32, Home)>,
 }
 
 /// What a branch or a `try` controls, before the jumps in it are followed.

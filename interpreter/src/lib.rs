@@ -69,15 +69,16 @@ impl Interpreter {
             limits: self.limits,
             host,
             tools: &self.tools,
+            globals: &self.globals.initial,
             circumstances,
             output: String::new(),
             output_labels: Vec::new(),
             being_printed: Vec::new(),
-            caught: None,
+
             scratch: String::new(),
             library_state: &mut self.library_state,
         };
-        let ending = vm.run_plan(code, &self.globals.initial);
+        let ending = vm.run_plan(code);
         (self.monitor, self.values) = (vm.monitor, vm.stack);
         Run { ending, output: vm.output, output_labels: vm.output_labels }
     }

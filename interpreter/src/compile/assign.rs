@@ -60,7 +60,9 @@ impl<'a> Compiler<'a> {
             return None;
         };
         let first = self.unit.top;
-        (0..count).for_each(|_| drop(self.unit.register()));
+        for _ in 0..count {
+            self.unit.register();
+        }
         self.emit(Op::Unpack { src, first, count, star: star.map_or(count, |star| star as u16) });
         Some(first)
     }

@@ -98,6 +98,8 @@ impl<'a> Compiler<'a> {
             self.reject(inner, "`yield from` is outside a function", "Put it in a `def`.");
         }
         let state = self.start_loop(|this| this.operand(&inner.value));
-        self.for_each(state, None, None, |this, src| drop(this.emit_value(|dst| Op::Yield { dst, src })));
+        self.for_each(state, None, None, |this, src| {
+            this.emit_value(|dst| Op::Yield { dst, src });
+        });
     }
 }

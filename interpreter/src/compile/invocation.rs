@@ -2,7 +2,7 @@
 
 use super::Compiler;
 use super::scope::OWN_CLASS;
-use crate::bytecode::{CallSite, Collection, Dst, Effect, Op, Src};
+use crate::bytecode::{Call, CallSite, Collection, Dst, Effect, Op, Src};
 use crate::library;
 use crate::value::Str;
 use ruff_python_ast::{self as ast, Expr};
@@ -103,7 +103,14 @@ impl<'a> Compiler<'a> {
             let plain = call.arguments.args.iter().take_while(|argument| !argument.is_starred_expr());
             let arguments = plain.map(|argument| self.root(argument)).collect();
             let method = method.map(|name| self.name_index(name));
-            self.effect(Effect::Calls { callee, method, arguments });
+            let named = call
+                .arguments
+                .keywords
+                .iter()
+                .filter_map(|keyword| Some((keyword.arg.as_ref()?, self.root(&keyword.value)?)));
+            let keywords =
+                named.collect::<Vec<_>>().into_iter().map(|(name, home)| (self.name_index(name), home)).collect();
+            self.effect(Effect::Calls(Call { callee, method, arguments, keywords }));
         }
     }
 }

@@ -7,10 +7,11 @@ use crate::value::Value;
 use ruff_python_ast::{self as ast, Expr};
 
 impl<'a> Compiler<'a> {
-    /// Where a name lives, if not among the globals. Functions do not see the variables of a class body.
+    /// Where a name lives, if not among the globals. Only a class body itself sees its variables.
     pub(super) fn local_home(&self, name: &str, from_function: bool) -> Option<Home> {
-        let inner = self.unit.inner.iter().rev().filter(|scope| !(scope.is_class && from_function));
-        let found = inner.flat_map(|scope| &scope.homes).find(|(own, _)| *own == name);
+        let inner = self.unit.inner.iter().rev().enumerate();
+        let inner = inner.filter(|(depth, scope)| !scope.is_class || (*depth == 0 && !from_function));
+        let found = inner.flat_map(|(_, scope)| &scope.homes).find(|(own, _)| *own == name);
         found.map(|(_, home)| *home).or_else(|| self.unit.homes.get(name).copied())
     }
 
@@ -188,7 +189,7 @@ impl<'a> Compiler<'a> {
             return self.reject(&attribute.attr, format!("the attribute `{name}` is not available in plans"), hint);
         }
         match self.namespace(&attribute.value) {
-            Some(Initial::Module(module)) if name != "__name__" => drop(self.member_of(module, &attribute.attr)),
+            Some(Initial::Module(module)) if name != "__name__" => _ = self.member_of(module, &attribute.attr),
             Some(Initial::Toolbox(toolbox)) => {
                 let (prefix, wanted) = (format!("{toolbox}."), format!("{toolbox}.{name}"));
                 let tools = self.tools.unwrap_or_default().iter().map(|tool| tool.name.as_str());

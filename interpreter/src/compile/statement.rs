@@ -24,7 +24,7 @@ impl<'a> Compiler<'a> {
             Stmt::Expr(ast::StmtExpr { value, .. }) => match &**value {
                 Expr::YieldFrom(inner) => self.yield_from(inner),
                 Expr::StringLiteral(_) | Expr::EllipsisLiteral(_) => {}
-                value => drop(self.operand(value)),
+                value => _ = self.operand(value),
             },
             Stmt::Assign(assign) => self.assignment(&assign.targets, &assign.value),
             Stmt::AnnAssign(assign) => {

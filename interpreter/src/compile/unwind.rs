@@ -5,7 +5,7 @@
 use super::Compiler;
 use super::emit::Mark;
 use crate::bytecode::{Op, Src};
-use crate::library::exceptions::RUNTIME_ERROR;
+
 use crate::library::kinds::TYPE;
 use crate::value::Value;
 use ruff_python_ast::{self as ast, ExceptHandler, Stmt};
@@ -24,8 +24,10 @@ pub enum Block<'a> {
     Finally(&'a [Stmt]),
     /// With the manager's `__exit__`.
     With(Src),
-    /// A handler, with its exception.
-    Handling(Src),
+    /// A handler, with the register of its exception.
+    Handling(u32),
+    /// An `except` clause, with the name that it binds.
+    Naming(&'a str),
 }
 
 impl<'a> Compiler<'a> {
@@ -36,6 +38,7 @@ impl<'a> Compiler<'a> {
         }
         match block {
             Block::Finally(body) => self.at(self.offset, |this| this.maybe(|this| this.body(body))),
+            Block::Naming(name) => self.unbind(name),
             Block::With(exit) => {
                 let none = self.constant(Value::NONE);
                 self.scratch(|this| this.call_value(exit, vec![none; 3]));
@@ -76,7 +79,7 @@ impl<'a> Compiler<'a> {
                 "Use `print` to show a result, or put the code in a function.",
             );
         }
-        let runs_more = self.unit.blocks.iter().any(|block| matches!(block, Block::Finally(_)));
+        let runs_more = self.unit.blocks.iter().any(|block| matches!(block, Block::Finally(_) | Block::Naming(_)));
         let src = match &statement.value {
             Some(value) if runs_more => self.copy_of(value),
             Some(value) => self.operand(value),
@@ -91,12 +94,18 @@ impl<'a> Compiler<'a> {
             Block::Handling(exception) => Some(*exception),
             _ => None,
         });
-        let src = raise.exc.as_ref().map(|exception| self.operand(exception)).or(handled).unwrap_or_else(|| {
-            let (class, message) = (self.constant(&RUNTIME_ERROR), self.constant("No active exception to reraise"));
-            self.call_value(class, vec![message])
-        });
-        raise.cause.iter().for_each(|cause| drop(self.operand(cause)));
-        self.emit(Op::Raise { src });
+        let raised = raise.exc.as_ref().map(|exception| Op::Raise { src: self.operand(exception) });
+        if let Some(cause) = &raise.cause {
+            self.operand(cause);
+        }
+        match raised.or(handled.map(|exception| Op::Reraise { exception })) {
+            Some(op) => self.emit(op),
+            None => self.reject(
+                raise,
+                "a bare `raise` is outside an `except` block",
+                "Pass the exception here, and raise that.",
+            ),
+        }
     }
 
     /// Compiles `body` under a handler, then `after` outside it, then the handler.
@@ -107,7 +116,8 @@ impl<'a> Compiler<'a> {
         after: &'a [Stmt],
         handle: impl FnOnce(&mut Self, Src, Mark),
     ) {
-        let (handler, end, exception) = (self.mark(), self.mark(), self.unit.register());
+        let (handler, end) = (self.mark(), self.mark());
+        let [exception, _place] = [(); 2].map(|()| self.unit.register());
         self.emit_region(Op::TryEnter { handler: handler.0, exception }, end);
         self.maybe(|this| {
             this.unit.blocks.push(block);
@@ -118,11 +128,10 @@ impl<'a> Compiler<'a> {
         });
         self.jump(end);
         self.place(handler);
-        let src = Src::register(exception);
-        self.unit.blocks.push(Block::Handling(src));
-        self.maybe(|this| handle(this, src, end));
+        self.unit.blocks.push(Block::Handling(exception));
+        self.maybe(|this| handle(this, Src::register(exception), end));
         self.unit.blocks.pop();
-        self.emit(Op::Raise { src });
+        self.emit(Op::Reraise { exception });
         self.place_meet(end);
     }
 
@@ -160,9 +169,12 @@ impl<'a> Compiler<'a> {
             });
         }
         self.maybe(|this| {
-            clause.name.iter().for_each(|name| this.store(name, exception));
+            let Some(name) = &clause.name else { return this.body(&clause.body) };
+            this.store(name, exception);
+            this.unit.blocks.push(Block::Naming(name));
             this.body(&clause.body);
-            clause.name.iter().for_each(|name| this.unbind(name));
+            this.unit.blocks.pop();
+            this.unbind(name);
         });
         self.jump(end);
         self.place(next);

@@ -4,7 +4,7 @@
 //! no jump, `return` or `yield` leads out of it. It is worked out when a label first reaches the branch.
 
 use super::NEVER;
-use crate::bytecode::{Code, Effect, Op};
+use crate::bytecode::{Code, Effect, Home, Op};
 use std::cell::{OnceCell, RefCell};
 use std::collections::HashMap;
 use std::rc::Rc;
@@ -13,6 +13,8 @@ pub struct Extent {
     pub meet: u32,
     /// Each once, with assignments last: raising a variable would hide that its container could be raised.
     pub effects: Vec<Effect>,
+    /// Those that a caller could notice: a function's own registers die with it.
+    pub outward: Vec<Effect>,
     /// How many instructions were read to find this.
     pub size: usize,
 }
@@ -79,6 +81,8 @@ impl Code {
         let mut effects: Vec<Effect> = within.map(|(_, effect)| effect.clone()).collect();
         effects.sort_unstable_by(|a, b| b.cmp(a));
         effects.dedup();
-        Extent { meet: if end == last { NEVER } else { end }, effects, size: read.len() }
+        let outward =
+            effects.iter().filter(|effect| !matches!(effect, Effect::Assigns(Home::Register(_)))).cloned().collect();
+        Extent { meet: if end == last { NEVER } else { end }, effects, outward, size: read.len() }
     }
 }

@@ -4,7 +4,7 @@
 //! run or it changes nothing that matters. What is missed here falls to the backstop in `Monitor::write`.
 
 use super::{Monitor, Rule};
-use crate::bytecode::{Code, Effect, Home};
+use crate::bytecode::{Call, Code, Effect, Home};
 use crate::value::{Function, Value};
 use dyepack_taint::Label;
 
@@ -17,7 +17,7 @@ const MAX_FUNCTIONS: u32 = 64;
 enum Scope<'a> {
     /// A running frame, whose registers start here.
     Frame(usize),
-    /// A function that may be called, and a way to the variables that its arguments start at.
+    /// A function that may be called, and the variables that its parameters would start at.
     Callee { function: &'a Function, caller: &'a Scope<'a>, arguments: &'a [Option<Home>], depth: u32 },
 }
 
@@ -65,14 +65,9 @@ enum Found {
 impl Foresight<'_> {
     fn apply(&mut self, scope: &Scope, code: &Code, effect: &Effect, guard: Label) {
         match effect {
-            // A callee's own registers die with it.
-            Effect::Assigns(Home::Register(_)) => {}
             Effect::Assigns(home) => self.raise_variable(scope, *home, guard),
             Effect::Changes(home) => self.raise_changed(scope, *home, guard),
-            Effect::Calls { callee, method, arguments } => {
-                let method = method.and_then(|name| code.names.get(name as usize));
-                self.follow_call(scope, *callee, method.map(|name| name.as_str()), arguments, guard);
-            }
+            Effect::Calls(call) => self.follow_call(scope, code, call, guard),
         }
     }
 
@@ -86,10 +81,7 @@ impl Foresight<'_> {
             (Scope::Callee { function, caller, arguments, .. }, Home::Register(register) | Home::Shared(register)) => {
                 match function.code.captures.iter().position(|(_, own)| *own == register) {
                     Some(captured) => function.captured.get(captured).cloned().map(Found::Shared),
-                    None if (register as usize) < function.code.parameters.positional => {
-                        self.find(caller, (*arguments.get(register as usize)?)?)
-                    }
-                    None => None,
+                    None => self.find(caller, (*arguments.get(register as usize)?)?),
                 }
             }
         }
@@ -129,7 +121,7 @@ impl Foresight<'_> {
 
     fn raise_variable(&mut self, scope: &Scope, home: Home, guard: Label) {
         if let (Scope::Callee { function, .. }, Home::Shared(register)) = (scope, home)
-            && (register as usize) < function.code.parameters.positional
+            && (register as usize) < function.code.parameters.names.len()
         {
             return;
         }
@@ -166,42 +158,45 @@ impl Foresight<'_> {
     }
 
     #[inline(never)]
-    fn follow_call(
-        &mut self,
-        scope: &Scope,
-        home: Home,
-        method: Option<&str>,
-        arguments: &[Option<Home>],
-        guard: Label,
-    ) {
-        let Some(callee) = self.read(scope, home, guard) else { return };
+    fn follow_call(&mut self, scope: &Scope, code: &Code, call: &Call, guard: Label) {
+        let Some(callee) = self.read(scope, call.callee, guard) else { return };
+        let name = |index: u32| code.names.get(index as usize).map(|name| name.as_str());
         let mut guard = callee.label();
-        let with_receiver = || std::iter::once(Some(home)).chain(arguments.iter().copied()).collect::<Vec<_>>();
-        match (&callee, method) {
-            (Value::Function(_, function), None) => self.follow_function(scope, function, arguments, guard),
-            (Value::Native(_, native), None) if native.mutates => self.raise_first(scope, arguments, guard),
-            (Value::Module(_, module), Some(name)) => {
-                if module.functions.iter().any(|function| function.mutates && function.name == name) {
-                    self.raise_first(scope, arguments, guard);
-                }
+        let (function, receiver) = match (&callee, call.method.and_then(name)) {
+            (Value::Function(_, function), None) => (function.clone(), None),
+            (Value::Native(_, native), None) if native.mutates => return self.raise_first(scope, call, guard),
+            (Value::Module(_, module), Some(name))
+                if module.functions.iter().any(|own| own.mutates && own.name == name) =>
+            {
+                return self.raise_first(scope, call, guard);
             }
-            (Value::Instance(_, instance), Some(name)) => {
-                let Value::Class(_, class) = &instance.class else { return };
-                let found = class.lineage().find_map(|class| {
+            (Value::Instance(..), Some(name)) => {
+                let found = callee.class().into_iter().flat_map(|class| class.lineage()).find_map(|class| {
                     guard = self.monitor.read(guard, &class.shape);
                     class.attributes.borrow().get_text(name).cloned()
                 });
-                if let Some(Value::Function(label, function)) = found {
-                    let guard = self.monitor.join(guard, label);
-                    self.follow_function(scope, &function, &with_receiver(), guard);
-                }
+                let Some(Value::Function(label, function)) = found else { return };
+                guard = self.monitor.join(guard, label);
+                (function, Some(Some(call.callee)))
             }
-            _ => {}
+            _ => return,
+        };
+        if function.code.whole_extent().outward.is_empty() {
+            return;
         }
+        let (parameters, positional) =
+            (&function.code.parameters, receiver.into_iter().chain(call.arguments.iter().copied()));
+        let by_keyword = |parameter: &str| {
+            call.keywords.iter().find(|(keyword, _)| name(*keyword) == Some(parameter)).map(|(_, home)| *home)
+        };
+        let given = positional.take(parameters.positional).chain(std::iter::repeat(None));
+        let arguments: Vec<_> =
+            parameters.names.iter().zip(given).map(|(name, home)| home.or_else(|| by_keyword(name))).collect();
+        self.follow_function(scope, &function, &arguments, guard);
     }
 
-    fn raise_first(&mut self, scope: &Scope, arguments: &[Option<Home>], guard: Label) {
-        if let Some(&Some(first)) = arguments.first() {
+    fn raise_first(&mut self, scope: &Scope, call: &Call, guard: Label) {
+        if let Some(&Some(first)) = call.arguments.first() {
             self.raise_changed(scope, first, guard);
         }
     }
@@ -218,7 +213,7 @@ impl Foresight<'_> {
         }
         self.functions_left -= 1;
         let scope = Scope::Callee { function, caller, arguments, depth };
-        for effect in &function.code.whole_extent().effects {
+        for effect in &function.code.whole_extent().outward {
             self.apply(&scope, &function.code, effect, guard);
         }
     }

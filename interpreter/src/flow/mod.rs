@@ -28,6 +28,8 @@ pub struct Monitor {
     pub seen: Label,
     /// Joined into every later call of the session. It is kept apart from `control`, so that no other label depends on it.
     pub stuck: Label,
+    /// All that decided which labels stuck. A call that they refuse shows that, so it sticks in its turn.
+    why_stuck: Label,
     /// The join of all that tools have returned.
     pub admitted: Label,
     pub open: Vec<Open>,
@@ -83,6 +85,7 @@ impl Monitor {
             control: Label::CLEAN,
             seen: Label::CLEAN,
             stuck: Label::CLEAN,
+            why_stuck: Label::CLEAN,
             admitted: Label::CLEAN,
             open: Vec::new(),
             handlers: 0,
@@ -118,8 +121,20 @@ impl Monitor {
         if self.rules.hold(Rule::WritesJoinControl) { self.labels.join(label, self.control) } else { label }
     }
 
-    pub fn stick(&mut self, label: Label) {
+    /// Makes `label` stick, for a reason labelled `why`.
+    pub fn stick(&mut self, label: Label, why: Label) {
         self.stuck = self.steer(self.stuck, label);
+        self.why_stuck = self.steer(self.why_stuck, why);
+    }
+
+    /// Notes that the call in progress was refused, perhaps for what has stuck, and that `reveals` is about to stick.
+    pub fn note_refusal(&mut self, reveals: Label) {
+        if !self.stuck.is_clean() {
+            self.stuck = self.join(self.stuck, self.why_stuck);
+        }
+        if !reveals.is_clean() {
+            self.why_stuck = self.steer(self.why_stuck, self.seen);
+        }
     }
 
     /// Notes an operation that can fail on data labelled `label`. If that raises the level of control, cells must be
@@ -133,7 +148,8 @@ impl Monitor {
     fn settles_watched(&mut self, label: Label) -> bool {
         if self.strict && !self.labels.covers(self.stuck, label) {
             let secrecy = self.labels.secrecy_of(label);
-            self.stick(secrecy);
+            let why = self.join(label, self.control);
+            self.stick(secrecy, why);
         }
         if self.handlers > 0 && self.rules.hold(Rule::FailuresRaiseControl) {
             if !self.labels.covers(self.control, label) {
@@ -158,7 +174,7 @@ impl Monitor {
     fn collect_debt(&mut self, via: Label, shape: &Shape) {
         let context = self.context(via);
         if !self.labels.covers(context, shape.debt.get()) {
-            self.stick(shape.debt.get());
+            self.stick(shape.debt.get(), context);
         }
     }
 
@@ -185,6 +201,7 @@ impl Monitor {
     pub fn owe_unless_covered(&mut self, cell: Label, context: Label, shape: &Shape) {
         if !self.labels.covers(cell, context) && self.rules.hold(Rule::UnforeseenWritesStick) {
             shape.debt.set(self.labels.join(shape.debt.get(), context));
+            self.why_stuck = self.steer(self.why_stuck, cell);
         }
     }
 

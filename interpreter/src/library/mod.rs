@@ -95,6 +95,7 @@ pub static UNNAMED_TYPES: &[&crate::value::Type] = &[
     &set::ANY_SET,
     &crate::vm::GENERATOR,
     &crate::tools::RESPONSE,
+    &crate::tools::HEADERS,
     // Text.
     &csv::READER,
     &csv::WRITER,

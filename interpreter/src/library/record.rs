@@ -51,7 +51,7 @@ impl Layout {
             attributes: RefCell::new(attributes),
             annotations: Vec::new(),
             extension: RefCell::new(Some(Rc::new(self))),
-            charge: Charge::default(),
+            _charge: Charge::default(),
         })
     }
 }

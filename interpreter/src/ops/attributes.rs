@@ -247,9 +247,7 @@ impl Vm<'_> {
             let mut table = table.borrow_mut();
             match value {
                 Some(value) => table.set_name(name, value),
-                None => {
-                    drop(table.find_name(name).and_then(|slot| table.remove(slot)).map_or_else(missing, |_| Ok(()))?)
-                }
+                None => table.find_name(name).and_then(|slot| table.remove(slot)).map_or_else(missing, |_| Ok(()))?,
             }
             Ok(())
         })

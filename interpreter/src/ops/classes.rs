@@ -59,7 +59,7 @@ impl Vm<'_> {
             attributes: RefCell::new(blueprint.attributes),
             annotations: blueprint.annotations,
             extension: RefCell::default(),
-            charge: Charge::new(1024),
+            _charge: Charge::new(1024),
         });
         hooks.first().map_or(Ok(()), |hook| hook(self, &class, blueprint.keywords))?;
         Ok(Value::Class(Label::CLEAN, class))
@@ -100,7 +100,7 @@ fn linearize(parents: &[Rc<Class>]) -> Res<Vec<Rc<Class>>> {
         let Some(next) = lines.iter().filter_map(|line| line.last().copied()).find(|head| !waits(head)) else {
             raise!(TYPE_ERROR, "Cannot create a consistent method resolution order (MRO) for the bases");
         };
-        lines.iter_mut().for_each(|line| drop(line.pop_if(|head| Rc::ptr_eq(head, next))));
+        lines.iter_mut().for_each(|line| _ = line.pop_if(|head| Rc::ptr_eq(head, next)));
         order.push(next.clone());
     }
     Ok(order)

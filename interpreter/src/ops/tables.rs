@@ -144,6 +144,10 @@ impl Vm<'_> {
     /// Adds the entries of a dict, or the pairs of an iterable.
     pub fn update(&mut self, dict: &Value, source: &Value) -> Res<()> {
         self.look(source);
+        if source.is_instance_of(&crate::tools::HEADERS) {
+            let items = self.get_attribute(source, &crate::value::Str::new("items"))?;
+            return self.call_unseen(&items, Args::default()).and_then(|items| self.update(dict, &items));
+        }
         if matches!(source, Value::Dict(..)) {
             return self.pairs(source)?.into_iter().try_for_each(|(key, value)| self.insert(dict, key, value));
         }

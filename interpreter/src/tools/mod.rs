@@ -4,7 +4,7 @@ mod incoming;
 mod outgoing;
 mod response;
 
-pub use response::RESPONSE;
+pub use response::{HEADERS, RESPONSE};
 
 use crate::error::{Cause, Res};
 use crate::library::exceptions::{NOT_ENOUGH_INFORMATION_ERROR, TOOL_ERROR};
@@ -79,10 +79,10 @@ impl Vm<'_> {
         call.arg_labels.iter().for_each(|label| self.look_at_label(*label));
         let inputs = self.monitor.labels.computed(self.monitor.seen);
         let inputs = self.monitor.join(inputs, self.monitor.control);
-        let reply = self
-            .host
-            .call(call, &mut self.monitor.labels)
-            .map_err(|refusal| Cause::Refused { reveals: refusal.reveals })?;
+        let reply = self.host.call(call, &mut self.monitor.labels).map_err(|refusal| {
+            self.monitor.note_refusal(refusal.reveals);
+            Cause::Refused { reveals: refusal.reveals }
+        })?;
         self.look_at_label(reply.labels.label);
         self.monitor.admitted = self.monitor.join(self.monitor.admitted, reply.labels.label);
         let failure = if is_extraction { &NOT_ENOUGH_INFORMATION_ERROR } else { &TOOL_ERROR };

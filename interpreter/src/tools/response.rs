@@ -1,8 +1,8 @@
 //! What an HTTP request returns.
 
-use crate::error::{Res, raise};
+use crate::error::{Res, key_error, raise};
 use crate::library::json;
-use crate::value::{Args, Behaviour, Native, Type, Value};
+use crate::value::{Args, Behaviour, Native, Str, Type, Value};
 use crate::vm::Vm;
 
 pub static RESPONSE: Type = Type {
@@ -54,6 +54,10 @@ impl Behaviour for Response {
     }
 
     fn attribute(&self, vm: &mut Vm, name: &str) -> Res<Option<Value>> {
+        if name == "headers" {
+            let headers = vm.get_item(&self.0, &name.into())?;
+            return Ok(Some(vm.object(Headers(headers))));
+        }
         if name == "ok" {
             let status = vm.get_item(&self.0, &"status".into()).and_then(|status| vm.int(&status))?;
             return Ok(Some(vm.computed(status < 400)));
@@ -63,5 +67,66 @@ impl Behaviour for Response {
 
     fn item(&self, vm: &mut Vm, key: &Value) -> Res<Option<Value>> {
         vm.get_item(&self.0, key).map(Some)
+    }
+}
+
+pub static HEADERS: Type = Type {
+    methods: &[Native::selects("get", "self name =default?", |vm, args| {
+        let found = args[0].downcast::<Headers>().map_or(Ok(None), |headers| headers.find(vm, &args[1]))?;
+        Ok(found.map_or_else(|| args.optional(2).cloned().into(), |found| vm.marked(found, args[0].label())))
+    })],
+    ..Type::named("Headers")
+};
+
+/// A dict whose keys are in lower case, and are sought in any case.
+struct Headers(Value);
+
+impl Headers {
+    fn find(&self, vm: &mut Vm, name: &Value) -> Res<Option<Value>> {
+        let name = vm.text(name)?;
+        vm.reserve(name.len())?;
+        vm.lookup(&self.0, &name.to_ascii_lowercase().into())
+    }
+}
+
+impl Behaviour for Headers {
+    fn ty(&self) -> &'static Type {
+        &HEADERS
+    }
+
+    fn repr(&self, vm: &mut Vm) -> Res<String> {
+        vm.repr(&self.0)
+    }
+
+    fn to_plain(&self, _: &mut Vm) -> Res<Option<Value>> {
+        Ok(Some(self.0.clone()))
+    }
+
+    fn children(&self, found: &mut Vec<Value>) {
+        found.push(self.0.clone());
+    }
+
+    fn is_container(&self) -> bool {
+        true
+    }
+
+    fn len(&self, vm: &mut Vm) -> Res<Option<usize>> {
+        vm.len(&self.0).map(Some)
+    }
+
+    fn attribute(&self, vm: &mut Vm, name: &str) -> Res<Option<Value>> {
+        if matches!(name, "items" | "keys" | "values") { vm.try_attribute(&self.0, &Str::new(name)) } else { Ok(None) }
+    }
+
+    fn item(&self, vm: &mut Vm, key: &Value) -> Res<Option<Value>> {
+        self.find(vm, key)?.map(Some).ok_or_else(|| key_error(key))
+    }
+
+    fn contains(&self, vm: &mut Vm, item: &Value) -> Res<Option<bool>> {
+        self.find(vm, item).map(|found| Some(found.is_some()))
+    }
+
+    fn iterate(&self, vm: &mut Vm, _: &Value) -> Res<Option<Value>> {
+        vm.iter(&self.0).map(Some)
     }
 }

@@ -19,7 +19,7 @@ pub struct Class {
     pub annotations: Vec<(Rc<Str>, Value)>,
     /// What a library base or a decorator made of it: a model's fields, say.
     pub extension: RefCell<Option<Rc<dyn Any>>>,
-    pub charge: Charge,
+    pub _charge: Charge,
 }
 
 impl Class {

@@ -13,13 +13,14 @@ mod text;
 pub use class::{Class, Instance};
 pub use function::{Function, Method, Variable};
 pub use memory::{Charge, live_bytes};
-pub use native::{Args, Constant, Flow, Keyword, Module, Native, Type};
+pub use native::{Args, Flow, Keyword, Module, Native, Type};
 pub use object::{Behaviour, Iter, Object, Stream};
 pub use sequence::{Big, Bytes, List, Tuple};
 pub use shape::Shape;
 pub use table::{Dict, DictKind, Table, keyed_hash};
 pub use text::Str;
 
+use crate::library::kinds::Singleton;
 use compact_str::CompactString;
 use dyepack_taint::Label;
 use num_bigint::BigInt;
@@ -173,6 +174,7 @@ impl Value {
             (Value::Str(_, a), Value::Str(_, b)) => a.as_str() == b.as_str(),
             (Value::Bytes(_, a), Value::Bytes(_, b)) => ***a == ***b,
             (Value::Tool(_, a), Value::Tool(_, b)) => a == b,
+            _ if let (Some(Singleton(a, _)), Some(Singleton(b, _))) = (self.downcast(), other.downcast()) => a.is(b),
             _ => self.address().is_some() && self.address() == other.address(),
         }
     }

@@ -2,10 +2,11 @@
 
 use super::fast::register;
 use super::generator::Generator;
+use super::instruction::Here;
 use super::{Frame, Handler, Vm};
 use crate::Place;
 use crate::bytecode::Code;
-use crate::error::{Res, Stop, raise};
+use crate::error::{Cause, Res, Stop, raise};
 use crate::value::{Args, DictKind, Function, Value};
 use std::rc::Rc;
 
@@ -95,10 +96,19 @@ impl Vm<'_> {
         self.may_fail_on(exception.label());
         self.handlers.pop();
         self.monitor.leave_handlers(1);
-        self.caught = Some((exception.address(), stop.0.place));
+        let Place { plan, line } = stop.0.place.unwrap_or_default();
+        register(&mut self.stack, base as u32 + place + 1).set((i64::from(plan) << 32 | i64::from(line)).into());
         let exception = self.marked(exception.clone(), self.monitor.control);
         register(&mut self.stack, base as u32 + place).set(exception);
         Ok(target as usize)
+    }
+
+    /// The exception that [`Vm::catch`] left in a register. Its label covers its place.
+    pub(super) fn reraised(&mut self, here: Here, exception: u32) -> Stop {
+        let packed = self.register(here, exception + 1).as_small_int().unwrap_or_default();
+        let mut stop = Stop::from(Cause::Raised(self.register(here, exception).clone()));
+        stop.0.place = Some(Place { plan: (packed >> 32) as u32, line: packed as u32 });
+        stop
     }
 
     pub(super) fn enter_try(&mut self, code: &Code, handler: Handler) -> Res<()> {

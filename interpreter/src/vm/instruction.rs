@@ -160,6 +160,7 @@ impl Vm<'_> {
                 Ok(vm.monitor.leave_handlers(1))
             }
             Op::Raise { src } => Err(vm.raising(vm.read(here, src))?),
+            Op::Reraise { exception } => Err(vm.reraised(here, exception)),
             _ => Ok(()),
         });
         done.map(drop)
@@ -404,9 +405,6 @@ impl Vm<'_> {
         if !exception.is_instance_of(&BASE_EXCEPTION) {
             raise!(TYPE_ERROR, "exceptions must derive from BaseException");
         }
-        let place = self.caught.filter(|(address, _)| *address == exception.address()).and_then(|(_, place)| place);
-        let mut stop = Stop::from(Cause::Raised(exception));
-        stop.0.place = place;
-        Ok(stop)
+        Ok(Cause::Raised(exception).into())
     }
 }

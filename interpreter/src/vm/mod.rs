@@ -16,9 +16,10 @@ mod variables;
 pub use generator::GENERATOR;
 
 use crate::bytecode::Code;
+use crate::compile::Initial;
 use crate::flow::Monitor;
 use crate::value::Value;
-use crate::{Circumstances, Host, Limits, Place, ToolSpec};
+use crate::{Circumstances, Host, Limits, ToolSpec};
 use dyepack_taint::Label;
 use std::any::{Any, TypeId};
 use std::collections::HashMap;
@@ -54,12 +55,12 @@ pub struct Vm<'a> {
     pub limits: Limits,
     pub host: &'a mut dyn Host,
     pub tools: &'a [ToolSpec],
+    /// How each global variable starts, by slot.
+    pub globals: &'a [Initial],
     pub circumstances: Circumstances,
     pub output: String,
     pub output_labels: Vec<(Range<usize>, Label)>,
     pub being_printed: Vec<Option<usize>>,
-    /// The exception that was caught last, and where it came from, in case it is raised again.
-    pub caught: Option<(Option<usize>, Option<Place>)>,
     /// Reused for building strings.
     pub scratch: String,
     pub library_state: &'a mut LibraryState,

@@ -12,8 +12,8 @@ use dyepack_taint::Label;
 use std::rc::Rc;
 
 impl Vm<'_> {
-    /// Runs a plan's top level. `globals` says how each of the session's global variables starts.
-    pub fn run_plan(&mut self, code: Code, globals: &[Initial]) -> Ending {
+    pub fn run_plan(&mut self, code: Code) -> Ending {
+        let globals = self.globals;
         self.monitor.start_plan();
         for initial in globals.iter().skip(self.stack.len()) {
             let value = self.initial_value(initial).unwrap_or_default();
@@ -25,7 +25,7 @@ impl Vm<'_> {
         result.map_or_else(|stop| self.stopped(stop, true), |_| Ending::Completed)
     }
 
-    fn initial_value(&mut self, initial: &Initial) -> Res {
+    pub(super) fn initial_value(&mut self, initial: &Initial) -> Res {
         match initial {
             Initial::Unbound => Ok(Value::UNBOUND),
             Initial::Tool(tool) => Ok(Value::Tool(Label::CLEAN, *tool)),
@@ -46,7 +46,7 @@ impl Vm<'_> {
         };
         let cause = self.monitor.join(cause, self.monitor.control);
         if self.monitor.rules.hold(Rule::StopsStick) {
-            self.monitor.stick(cause);
+            self.monitor.stick(cause, Label::CLEAN);
         }
         match stop.0.cause {
             Cause::Refused { .. } => Ending::Refused,

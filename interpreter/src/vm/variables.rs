@@ -4,46 +4,43 @@ use super::Vm;
 use super::fast::register;
 use super::instruction::Here;
 use crate::bytecode::Src;
-use crate::error::{Res, raise};
+use crate::error::{Res, Stop};
 use crate::flow::Rule;
+use crate::library::exceptions::{NAME_ERROR, UNBOUND_LOCAL_ERROR};
 use crate::value::{Value, Variable};
 use std::rc::Rc;
 
 impl Vm<'_> {
     pub(super) fn check_bound(&mut self, here: Here, register: u32, name: u32, global: bool) -> Res<()> {
-        let (value, name) = (self.read(here, Src::register(register)), here.name(name).as_str());
-        self.look(&value);
-        match value {
-            Value::Unbound(_) if global => raise!(NAME_ERROR, "name '{name}' is not defined"),
-            Value::Unbound(_) => {
-                raise!(
-                    UNBOUND_LOCAL_ERROR,
-                    "cannot access local variable '{name}' where it is not associated with a value"
-                )
-            }
-            _ => Ok(()),
+        let name = here.name(name).as_str();
+        if global {
+            *self.register(here, register) = self.load_global(register, name)?;
+            return Ok(());
         }
+        let missing = || format!("cannot access local variable '{name}' where it is not associated with a value");
+        self.bound(self.read(here, Src::register(register)), || UNBOUND_LOCAL_ERROR.error(missing())).map(drop)
     }
 
+    /// A builtin or a tool is back once the variable that hid it is deleted.
     pub(super) fn load_global(&mut self, slot: u32, name: &str) -> Res {
-        let value = register(&mut self.stack, slot).clone();
-        self.bound(value, name)
+        let value = match (register(&mut self.stack, slot).clone(), self.globals.get(slot as usize)) {
+            (Value::Unbound(label), Some(initial)) => self.initial_value(initial)?.with_label(label),
+            (value, _) => value,
+        };
+        self.bound(value, || NAME_ERROR.error(format!("name '{name}' is not defined")))
     }
 
     #[inline]
-    fn bound(&mut self, value: Value, name: &str) -> Res {
-        let checked = self.apart(|vm| {
-            vm.look(&value);
-            if value.is_unbound() { raise!(NAME_ERROR, "name '{name}' is not defined") } else { Ok(()) }
-        });
-        checked.map(|_| value)
+    fn bound(&mut self, value: Value, missing: impl FnOnce() -> Stop) -> Res {
+        self.may_fail_on(value.label());
+        if value.is_unbound() { Err(self.relabelled(missing(), value.label())) } else { Ok(value) }
     }
 
     /// A global has no room for a debt, so a write that its label did not foresee sticks at once.
     pub(super) fn store_global(&mut self, slot: u32, value: Value) {
         let (place, control) = (register(&mut self.stack, slot), self.monitor.control);
         if !self.monitor.labels.covers(place.label(), control) && self.monitor.rules.hold(Rule::UnforeseenWritesStick) {
-            self.monitor.stick(control);
+            self.monitor.stick(control, place.label());
         }
         let label = self.monitor.written(value.label());
         place.set(value.with_label(label));
@@ -59,7 +56,13 @@ impl Vm<'_> {
         let Value::Variable(via, variable) = self.read(here, Src::register(register)) else { return Ok(Value::NONE) };
         let through = self.monitor.read(via, &variable.shape);
         let value = self.marked(variable.value.borrow().clone(), through);
-        self.bound(value, here.name(name))
+        self.bound(value, || {
+            let is_own = here.code.captures.iter().all(|(_, captured)| *captured != register);
+            let (ty, kind, scope) =
+                if is_own { (&UNBOUND_LOCAL_ERROR, "local", "") } else { (&NAME_ERROR, "free", " in enclosing scope") };
+            let name = here.name(name).as_str();
+            ty.error(format!("cannot access {kind} variable '{name}' where it is not associated with a value{scope}"))
+        })
     }
 
     pub(super) fn store_shared(&mut self, here: Here, register: u32, value: Value) {
