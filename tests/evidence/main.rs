@@ -9,6 +9,7 @@ mod library;
 mod programs;
 mod promise;
 mod session;
+mod text;
 mod two_runs;
 
 use std::path::{Path, PathBuf};

@@ -7,11 +7,12 @@ use crate::value::{Args, Module, Native};
 use crate::vm::Vm;
 
 macro_rules! wrapping {
-    ($positional:literal) => {
+    ($positional:literal $(, $more:literal)?) => {
         concat!(
             $positional,
             " ; initial_indent? subsequent_indent? expand_tabs? tabsize? replace_whitespace? drop_whitespace?",
-            " break_long_words? break_on_hyphens? max_lines? placeholder?"
+            " break_long_words? break_on_hyphens? placeholder?",
+            $($more)?
         )
     };
 }
@@ -20,14 +21,14 @@ pub static MODULE: Module = Module {
     functions: &[
         Native::computes("dedent", "text", dedent),
         Native::computes("indent", "text prefix predicate?", indent),
-        Native::computes("wrap", wrapping!("text width?"), |vm, args| {
+        Native::computes("wrap", wrapping!("text width?", " max_lines?"), |vm, args| {
             let (text, mut lines) = (vm.text(&args[0])?, Vec::new());
             for line in Wrapper::new(vm, args)?.wrap(vm, text)? {
                 split::push_piece(vm, &mut lines, &line)?;
             }
             Ok(vm.list(lines))
         }),
-        Native::computes("fill", wrapping!("text width?"), |vm, args| {
+        Native::computes("fill", wrapping!("text width?", " max_lines?"), |vm, args| {
             let text = vm.text(&args[0])?;
             Ok(Wrapper::new(vm, args)?.wrap(vm, text)?.join("\n").into())
         }),

@@ -35,7 +35,7 @@ pub fn write_int(vm: &mut Vm, out: &mut String, value: &Value, spec: &Spec) -> R
 }
 
 pub fn letter(vm: &mut Vm, code: &Value) -> Res<char> {
-    match character(vm.int(code)?)? {
+    match character(vm.primitive(code).as_small_int().unwrap_or(-1))? {
         Some(letter) => Ok(letter),
         None => raise!(OVERFLOW_ERROR, "%c arg not in range(0x110000)"),
     }

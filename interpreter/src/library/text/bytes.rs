@@ -94,6 +94,7 @@ fn disguise(vm: &mut Vm, value: &Value) -> Res {
         0x1C..=0x1F | 0x80.. => char::from_u32(STAND_INS + u32::from(*byte)).unwrap_or_default(),
         ascii => char::from(*ascii),
     };
+    vm.tick()?;
     match vm.primitive(value) {
         Value::Bytes(_, bytes) => {
             vm.reserve(3 * bytes.len())?;
