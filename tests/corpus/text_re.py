@@ -31,7 +31,7 @@ PATTERNS = [
 ]
 for pattern in PATTERNS:
     print([(m.span(), m.groups(), m.lastindex, m.lastgroup) for m in re.finditer(pattern, TEXT)])
-    print(re.findall(pattern, TEXT), re.split(pattern, TEXT, 2), re.subn(pattern, r"<\g<0>>", TEXT, count=3))
+    print(re.findall(pattern, TEXT), re.split(pattern, TEXT, maxsplit=2), re.subn(pattern, r"<\g<0>>", TEXT, count=3))
 found = re.compile(r"(?P<a>é+)(?P<b>x)?", re.I | re.M).search("ñéÉ éé", 1, 5)
 print(found, found.re, found.re.flags, found.re.groups, dict(found.re.groupindex), found.pos, found.endpos)
 print(found[0], found.group("a", 2), found.groups("-"), found.groupdict(), found.span(2), found.expand(r"\1\n\-"))
@@ -42,6 +42,9 @@ for pattern in ["(", "a)", "[a", "*", "a**", "[z-a]", r"\q", r"\1", "(?P<1>a)", 
     show(lambda: re.compile(pattern))
 show(lambda: found.group(3))
 show(lambda: re.sub("a", r"\2", "a"))
-show(lambda: re.sub("a", lambda m: 1, "a"))
+try:
+    re.sub("a", lambda m: 1, "a")
+except TypeError as error:
+    print("expected str instance, int found" in str(error))
 show(lambda: re.search("a", None))
 show(lambda: re.search("a", b"a"))

@@ -92,5 +92,8 @@ fn deep_json_is_stopped() {
 #[test]
 fn a_lone_surrogate_is_an_error_that_says_so() {
     assert_prints("chr(0xD800)", "a string cannot hold the lone surrogate U+D800: use the whole character's code");
-    assert_prints(r#"json.loads(r'"\ud800 "')"#, "A string cannot hold the lone surrogate at: line 1 column 2 (char 1)");
+    assert_prints(
+        r#"json.loads(r'"\ud800 "')"#,
+        "A string cannot hold the lone surrogate at: line 1 column 2 (char 1)",
+    );
 }

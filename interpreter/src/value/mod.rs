@@ -138,7 +138,7 @@ impl Value {
             Value::Instance(_, instance) => Some(&instance.shape),
             Value::Class(_, class) => Some(&class.shape),
             Value::Iter(_, iter) => Some(&iter.position),
-            Value::Object(_, object) => Some(&object.shape),
+            Value::Object(_, object) => Some(object.shape()),
             Value::Variable(_, variable) => Some(&variable.shape),
             _ => None,
         }

@@ -39,6 +39,12 @@ pub trait Behaviour: Any {
     /// Adds every value that it holds and that a plan can get at.
     fn children(&self, found: &mut Vec<Value>) {}
 
+    /// For an object that never changes, the value that its mutating methods change instead. The two share one shape,
+    /// so the reference to the object must carry the label of that value.
+    fn writes_to(&self) -> Option<&Value> {
+        None
+    }
+
     /// Whether attributes, items and iteration hand out the values that it holds, which it then only steers.
     fn is_container(&self) -> bool {
         false
@@ -111,7 +117,7 @@ pub trait Behaviour: Any {
 }
 
 pub struct Object {
-    pub shape: Shape,
+    shape: Shape,
     behaviour: Box<dyn Behaviour>,
     _charge: Charge,
 }
@@ -129,6 +135,11 @@ impl Object {
     pub fn new<T: Behaviour>(shape: Label, behaviour: T) -> Object {
         let _charge = Charge::new(OVERHEAD + size_of::<T>());
         Object { shape: Shape::new(shape), behaviour: Box::new(behaviour), _charge }
+    }
+
+    #[inline(never)]
+    pub fn shape(&self) -> &Shape {
+        self.behaviour.writes_to().and_then(Value::shape).unwrap_or(&self.shape)
     }
 
     pub fn behaviour(&self) -> &dyn Behaviour {

@@ -6,47 +6,32 @@ use crate::library::io::write_to;
 use crate::value::{Args, Behaviour, DictKind, Native, Str, Type, Value};
 use crate::vm::Vm;
 
-const WRITE_ROW: Native = Native::selects("writerow", "self =row", |vm, args| through_file(vm, args, &PUT_ROW));
-const WRITE_ROWS: Native = Native::selects("writerows", "self =rows", |vm, args| through_file(vm, args, &PUT_ROWS));
+const WRITE_ROW: Native =
+    Native::computes("writerow", "self row", |vm, args| this(&args[0])?.put_row(vm, &args[1])).mutating();
 
-pub static WRITER: Type = Type { methods: &[WRITE_ROW, WRITE_ROWS], ..Type::named("writer") };
-
-pub static DICT_WRITER: Type = Type {
-    new: Some(Native::measures("DictWriter", with_dialect!("f fieldnames restval? extrasaction?"), dict_writer)),
-    methods: &[
-        WRITE_ROW,
-        WRITE_ROWS,
-        Native::selects("writeheader", "self", |vm, args| through_file(vm, args, &PUT_HEADER)),
-    ],
-    ..Type::named("DictWriter")
-};
-
-static PUT_ROW: Native =
-    Native::computes("writerow", "file writer row", |vm, args| this(&args[1])?.put_row(vm, &args[0], &args[2]))
-        .mutating();
-
-static PUT_ROWS: Native = Native::computes("writerows", "file writer rows", |vm, args| {
-    let (writer, mut rows) = (this(&args[1])?, vm.cursor(&args[2])?);
+const WRITE_ROWS: Native = Native::computes("writerows", "self rows", |vm, args| {
+    let (writer, mut rows) = (this(&args[0])?, vm.cursor(&args[1])?);
     while let Some(row) = vm.next(&mut rows)? {
-        writer.put_row(vm, &args[0], &row)?;
+        writer.put_row(vm, &row)?;
     }
     Ok(Value::NONE)
 })
 .mutating();
 
-static PUT_HEADER: Native = Native::computes("writeheader", "file writer", |vm, args| {
-    let writer = this(&args[1])?;
+const WRITE_HEADER: Native = Native::computes("writeheader", "self", |vm, args| {
+    let writer = this(&args[0])?;
     let Some(columns) = &writer.columns else { raise!(TYPE_ERROR, "writeheader() needs a DictWriter") };
-    vm.collect(&columns.names).and_then(|names| writer.put(vm, &args[0], &names))
+    vm.collect(&columns.names).and_then(|names| writer.put(vm, &names))
 })
 .mutating();
 
-/// Calls `put` with the file first, so that the write is noted before any row is looked at.
-fn through_file(vm: &mut Vm, args: Args, put: &'static Native) -> Res {
-    let through = vm.open(&args[0]);
-    let file = vm.marked(this(&args[0])?.file.clone(), through);
-    vm.call_with_first(&put.into(), &file, args)
-}
+pub static WRITER: Type = Type { methods: &[WRITE_ROW, WRITE_ROWS], ..Type::named("writer") };
+
+pub static DICT_WRITER: Type = Type {
+    new: Some(Native::measures("DictWriter", with_dialect!("f fieldnames restval? extrasaction?"), dict_writer)),
+    methods: &[WRITE_ROW, WRITE_ROWS, WRITE_HEADER],
+    ..Type::named("DictWriter")
+};
 
 struct Writer {
     file: Value,
@@ -93,6 +78,10 @@ impl Behaviour for Writer {
         if self.columns.is_some() { &DICT_WRITER } else { &WRITER }
     }
 
+    fn writes_to(&self) -> Option<&Value> {
+        Some(&self.file)
+    }
+
     fn attribute(&self, _: &mut Vm, name: &str) -> Res<Option<Value>> {
         Ok(self.columns.as_ref().filter(|_| name == "fieldnames").map(|columns| columns.names.clone()))
     }
@@ -121,7 +110,7 @@ impl Columns {
 }
 
 impl Writer {
-    fn put_row(&self, vm: &mut Vm, file: &Value, row: &Value) -> Res {
+    fn put_row(&self, vm: &mut Vm, row: &Value) -> Res {
         let fields = match (&self.columns, row) {
             (Some(columns), _) => columns.fields(vm, row)?,
             (None, Value::None(_) | Value::Bool(..) | Value::Int(..) | Value::Float(..)) => {
@@ -129,10 +118,10 @@ impl Writer {
             }
             (None, _) => vm.collect(row)?,
         };
-        self.put(vm, file, &fields)
+        self.put(vm, &fields)
     }
 
-    fn put(&self, vm: &mut Vm, file: &Value, fields: &[Value]) -> Res {
+    fn put(&self, vm: &mut Vm, fields: &[Value]) -> Res {
         let (dialect, mut line) = (&self.dialect, String::new());
         for (index, field) in fields.iter().enumerate() {
             line.extend((index > 0).then_some(dialect.delimiter));
@@ -155,7 +144,7 @@ impl Writer {
             self.push_field(&mut line, &text, quoted)?;
         }
         line.push_str(&dialect.terminator);
-        write_to(vm, file, line)
+        write_to(vm, &self.file, line)
     }
 
     fn push_field(&self, line: &mut String, text: &str, mut quoted: bool) -> Res<()> {
