@@ -57,7 +57,8 @@ show(timedelta, float("nan"))
 print(sum(spans[:4], timedelta()), max(spans[:4]), {timedelta(hours=24): 1}[timedelta(1)])
 
 east, west = timezone(timedelta(hours=5, minutes=30)), timezone(-timedelta(hours=8), "PST")
-print(repr(east), repr(west), east, west, repr(UTC), UTC is timezone.utc, timezone(timedelta(0)) is UTC, east == west)
+print(repr(east), repr(west), east, west, repr(UTC), timezone(timedelta(0)) is UTC, east == west)
+print(UTC is timezone.utc)  # noqa: UP017
 print(east.utcoffset(None), west.tzname(None), east.dst(None), isinstance(east, tzinfo))
 kind(lambda: timezone(timedelta(hours=24)))
 naive = datetime(2024, 5, 15, 9, 30, 5, 120000)

@@ -15,19 +15,51 @@ for value in [3.99, -3.99, 1e22, True, float("nan"), float("inf"), None, [1]]:
 show(int, "1", 1)
 show(int, 5, 10)
 show(int, "ff", base=16)
-print(int(), float(), bool(), len(str(int("7" * 4300))), int("f" * 5000, 16).bit_length())
+print([kind() for kind in [int, float, bool]], len(str(int("7" * 4300))), int("f" * 5000, 16).bit_length())
 try:
     int("7" * 4301)
 except ValueError:
     print("too long")
 
-for text in ["1.5", " -2e3 ", ".5", "5.", "1_0.0_1", "1_.0", "inf", "-Infinity", "nan", "1e999", "", "1,5", "e5", "١.٥"]:
+for text in [
+    "1.5",
+    " -2e3 ",
+    ".5",
+    "5.",
+    "1_0.0_1",
+    "1_.0",
+    "inf",
+    "-Infinity",
+    "nan",
+    "1e999",
+    "",
+    "1,5",
+    "e5",
+    "١.٥",
+]:
     show(float, text)
 for value in [3, True, 10**400, 2**53 + 1, None, b"2.5"]:
     show(float, value)
 print([bool(value) for value in [0, 0.0, "", [], {}, None, -1, "0", [0], float("nan")]])
 
-for number in [0.5, 1.5, 2.5, -0.5, 2.675, 0.125, 0.375, 1234.5678, -1250.0, 1e-320, 1e300, 5e15 + 1, 25, 35, -15, True]:
+for number in [
+    0.5,
+    1.5,
+    2.5,
+    -0.5,
+    2.675,
+    0.125,
+    0.375,
+    1234.5678,
+    -1250.0,
+    1e-320,
+    1e300,
+    5e15 + 1,
+    25,
+    35,
+    -15,
+    True,
+]:
     for places in [None, 0, 1, 2, -1, -2, 20, 322, 400, -400]:
         show(round, number, places)
 show(round, 1.7e308, -308)
@@ -56,6 +88,8 @@ print((5).real, (5).imag, (5).numerator, (5).denominator, True.real, (2.5).real,
 for number in [0.0, -0.0, 0.1, -3.0, 5e-324, 1e300, float("inf"), float("nan")]:
     print(number.is_integer(), number.hex(), float.fromhex(number.hex()), number.conjugate())
     show(number.as_integer_ratio)
+# Each lies halfway between two shortest spellings.
+print(665966048741279.25, 665966048741279.75, 1068543187831634.25, 2.0**-25, 3 * 2.0**-24, 1 + 2.0**-17)
 for text in ["0x1.8p1", "-.8", "1p-1075", "1.1p-1075", "0x1p1024", "0x", "g"]:
     show(float.fromhex, text)
 

@@ -17,7 +17,24 @@ def brief(function, *args):
         return type(error).__name__
 
 
-for value in ["1.50", " -0.00 ", "1e3", "1_000.5", ".5", "5.", "1E-7", "-inf", "NaN", "", "1,5", "1e", 7, 0.1, True, None]:
+for value in [
+    "1.50",
+    " -0.00 ",
+    "1e3",
+    "1_000.5",
+    ".5",
+    "5.",
+    "1E-7",
+    "-inf",
+    "NaN",
+    "",
+    "1,5",
+    "1e",
+    7,
+    0.1,
+    True,
+    None,
+]:
     show(Decimal, value)
 print(Decimal(), Decimal((1, (1, 2, 5), -2)), Decimal.from_float(-0.0), Decimal(Decimal("2.0")), Decimal(10**40))
 
@@ -37,13 +54,19 @@ for operate in [
         print([brief(operate, a, b) for b in numbers])
 for a in numbers[:9]:
     print([brief(pow, a, b) for b in [0, 2, -2, 30, Decimal("0.5"), Decimal("-1.25"), Decimal("Inf")]])
-    print([brief(function, a) for function in [int, round, math.floor, math.ceil, math.trunc, Decimal.as_integer_ratio]])
+    print(
+        [brief(function, a) for function in [int, round, math.floor, math.ceil, math.trunc, Decimal.as_integer_ratio]]
+    )
 for a in numbers:
     print(-a, +a, abs(a), float(a), bool(a), a.normalize(), a.adjusted(), a.as_tuple(), a.to_integral_value())
     print(a.is_zero(), a.is_signed(), a.is_finite(), a.is_infinite(), a.is_nan(), a.copy_abs(), a.copy_negate())
-    print([brief(function, a) for function in [Decimal.sqrt, Decimal.ln, Decimal.log10, Decimal.exp]], brief(round, a, 1))
+    print(
+        [brief(function, a) for function in [Decimal.sqrt, Decimal.ln, Decimal.log10, Decimal.exp]], brief(round, a, 1)
+    )
 for a in numbers[:9] + numbers[10:]:
-    print([format(a, spec) for spec in [".2f", ",.2f", ">12", "+.1%", "012,.1f", ".3e", "E", ".3g", "f", "*^9.0f", ".2"]])
+    print(
+        [format(a, spec) for spec in [".2f", ",.2f", ">12", "+.1%", "012,.1f", ".3e", "E", ".3g", "f", "*^9.0f", ".2"]]
+    )
 
 for mode in [
     *(decimal.ROUND_HALF_EVEN, decimal.ROUND_HALF_UP, decimal.ROUND_HALF_DOWN, decimal.ROUND_UP),
@@ -80,3 +103,4 @@ print(own.create_decimal("1.2345"), price.sqrt(own), own.copy().prec)
 setcontext(own)
 own.prec = 2
 print(price * 1, getcontext() is own)
+setcontext(Context())

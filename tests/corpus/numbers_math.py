@@ -35,7 +35,9 @@ show(math.log, 5, 1)
 show(math.log, -(10**400))
 show(math.ldexp, 1.5, 4)
 show(math.ldexp, 1.5, 10**30)
-print(math.pi, math.e, math.tau, math.isclose(0.1 + 0.2, 0.3), math.isclose(1, 1.1, rel_tol=0.2), math.isclose(0, 1e-12))
+print(
+    math.pi, math.e, math.tau, math.isclose(0.1 + 0.2, 0.3), math.isclose(1, 1.1, rel_tol=0.2), math.isclose(0, 1e-12)
+)
 show(math.isclose, 1, 1, abs_tol=-1)
 
 for args in [(), (12,), (12, -18), (0, 0), (4, 6, 10), (2**80, 6**40), (-(2**63), 0), (1.5, 2)]:
@@ -49,7 +51,15 @@ print(math.isqrt(10**101), math.isqrt(10**100 - 1), math.isqrt(4**200), math.com
 for n, k in [(5, 2), (5, 0), (5, 6), (100, 50), (-1, 1), (1, -1)]:
     show(math.comb, n, k)
     show(math.perm, n, k)
-for items in [[], [0.1] * 10, [1e100, 1, -1e100], [1e16, 1, 1e-16], [1e308, 1e308], [math.inf, -math.inf], [math.inf, 1]]:
+for items in [
+    [],
+    [0.1] * 10,
+    [1e100, 1, -1e100],
+    [1e16, 1, 1e-16],
+    [1e308, 1e308],
+    [math.inf, -math.inf],
+    [math.inf, 1],
+]:
     show(math.fsum, items)
     show(math.prod, items)
 print(math.prod(range(1, 25)), math.prod([2, 3], start=0.5), math.hypot(), math.hypot(1, 2, 2), math.hypot(0.1, 0.2))

@@ -6,6 +6,7 @@ mod cpython;
 mod faults;
 mod host;
 mod library;
+mod numbers;
 mod programs;
 mod promise;
 mod session;

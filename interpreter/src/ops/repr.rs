@@ -14,13 +14,24 @@ pub fn float_repr(number: f64) -> String {
     if !number.is_finite() {
         return number.to_string().to_lowercase();
     }
-    let scientific = format!("{number:e}");
-    let (digits, exponent) = scientific.split_once('e').unwrap_or_default();
-    match exponent.parse::<i32>().unwrap_or_default() {
-        -4..16 if number.fract() == 0.0 => format!("{number}.0"),
-        -4..16 => number.to_string(),
-        exponent => format!("{digits}e{exponent:+03}"),
+    if number == 0.0 || (1e-4..1e16).contains(&number.abs()) {
+        let shortest = if number.fract() == 0.0 { format!("{number}.0") } else { number.to_string() };
+        return even_at_tie(number, &shortest, |places| format!("{number:.places$}")).unwrap_or(shortest);
     }
+    let shortest = format!("{number:e}");
+    let scientific = even_at_tie(number, &shortest, |places| format!("{number:.places$e}")).unwrap_or(shortest);
+    let (digits, exponent) = scientific.split_once('e').unwrap_or_default();
+    format!("{digits}e{:+03}", exponent.parse::<i32>().unwrap_or_default())
+}
+
+/// Halfway between two shortest spellings, Rust takes the larger and CPython the even one, as `rounded` does.
+fn even_at_tie(number: f64, shortest: &str, rounded: impl Fn(usize) -> String) -> Option<String> {
+    // A tie takes many digits, and a fraction of few bits.
+    if shortest.len() < 16 || (number * f64::from(1 << 30)).fract() != 0.0 {
+        return None;
+    }
+    let places = shortest.split_once('.')?.1.bytes().take_while(u8::is_ascii_digit).count();
+    Some(rounded(places)).filter(|even| even.parse() == Ok(number))
 }
 
 fn quote_for(has_single: bool, has_double: bool) -> char {

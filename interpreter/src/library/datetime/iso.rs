@@ -52,7 +52,10 @@ fn take_date(rest: &mut &str) -> Option<Res<civil::Date>> {
         // What follows the week may be its day, or a separator and the time.
         let has_day = match rest.strip_prefix('-') {
             Some(after) if dashed => leading_digits(after) == 1,
-            _ => !dashed && (leading_digits(rest) == 1 || leading_digits(rest) > 0 && leading_digits(rest) % 2 == 0),
+            _ => {
+                !dashed
+                    && (leading_digits(rest) == 1 || leading_digits(rest) > 0 && leading_digits(rest).is_multiple_of(2))
+            }
         };
         let day = if has_day && take(rest, '-') == dashed { digits(rest, 1)? } else { 1 };
         return from_iso_week([year, week, day]).ok().map(Ok);
