@@ -182,7 +182,8 @@ impl Row<'_> {
             (RowStart | RowEnd, Some('\r' | '\n')) => (RowEnd, None),
             (RowEnd, _) => {
                 return Err(ERROR.error(
-                    "new-line character seen in unquoted field - do you need to open the file in universal-newline mode?",
+                    "new-line character seen in unquoted field - \
+                     do you need to open the file in universal-newline mode?",
                 ));
             }
             (BareEscape, Some('\r' | '\n')) => (AfterEscapedBreak, letter),

@@ -168,7 +168,7 @@ impl Matcher {
         Some(end)
     }
 
-    /// Tries for a match that starts at `start` and ends no earlier than `ends`. A failure leaves the slots as they were.
+    /// Tries for a match that starts at `start` and ends no earlier than `ends`. A failure restores the slots.
     fn attempt(&mut self, program: &Program, text: &str, start: usize, ends: usize) -> Res<bool> {
         let (mut step, mut at) = (0, start);
         loop {
