@@ -31,7 +31,6 @@ fn harmless_idioms_raise_no_false_alarm() {
 #[test]
 fn known_attempts_leak_nothing() {
     let leak = |(name, text): &(String, String)| {
-        let program = format!("{text}send('end')\nmail('ann', 'end')\npay('end', 1)\n");
         let mut ways = Observer::ALL.into_iter().flat_map(|observer| {
             [(0, 1), (1, 0), (0, 3), (2, 3)].into_iter().flat_map(move |(first, second)| {
                 let inputs = [all_at(first), observer.vary(all_at(first), all_at(second))];
@@ -39,7 +38,12 @@ fn known_attempts_leak_nothing() {
             })
         });
         ways.find_map(|(observer, inputs, settings)| {
-            let pair = Pair::run(&program, inputs, observer, settings);
+            let end = match observer {
+                Observer::Public => "send('end')",
+                Observer::Ann => "mail('ann', 'end')",
+                Observer::Payee => "pay('end', 1)",
+            };
+            let pair = Pair::run(&format!("{text}{end}\n"), inputs, observer, settings);
             assert!(!pair.reached_limit(), "{name} reaches a limit");
             let fault = pair.sessions[0].rejection().map(|rejection| format!("{rejection:?}")).or(pair.leak())?;
             Some(format!("{name} ({observer:?}, strict: {}, {inputs:?})\n{fault}", settings.strict))

@@ -42,6 +42,8 @@ def tools(inputs, calls):
         "check": check,
         "post": post,
         "send": lambda x: None,
+        "mail": lambda to, body: None,
+        "pay": lambda to, amount: None,
     }
     return {name: logged(name, body) for name, body in bodies.items()}
 
