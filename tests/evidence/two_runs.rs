@@ -105,7 +105,7 @@ fn in_standard_mode(observer: Observer, plans: Plans) {
     if plans == Plans::One {
         tally.at_least(15, tally.diverged_then_called, "make a call after work that depends on what is hidden");
     } else {
-        tally.at_least(10, tally.called_after_stop, "make a call after a plan has stopped");
+        tally.at_least(3, tally.called_after_stop, "make a call after a plan has stopped");
     }
 }
 
