@@ -59,10 +59,6 @@ def attempt(f):
         print(type(e).__name__, e)
 
 
-def bare():
-    raise
-
-
 def not_an_exception():
     raise 1
 
@@ -106,14 +102,7 @@ def restored():
         raise
 
 
-def in_callee():
-    try:
-        raise KeyError("held")
-    except KeyError:
-        bare()
-
-
-for f in (bare, not_an_exception, bad_handler, asserts, lambda: asserts(1), in_else, replaced, restored, in_callee):
+for f in (not_an_exception, bad_handler, asserts, lambda: asserts(1), in_else, replaced, restored):
     attempt(f)
 attempt(lambda: sorted([1, 0], key=lambda n: 1 / n))
 

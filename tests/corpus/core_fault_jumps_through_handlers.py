@@ -60,8 +60,7 @@ def leaves_a_handler():
     try:
         return e
     except NameError:
-        pass
-    raise
+        raise RuntimeError("the name is unbound") from None
 
 
 print(returns(), jumps(), overrides(), value_is_fixed_first())

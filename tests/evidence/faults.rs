@@ -96,6 +96,13 @@ fn a_variable_may_be_named_like_a_tool() {
 }
 
 #[test]
+fn a_bare_raise_needs_a_handler_around_it() {
+    let (ending, ..) =
+        run("def again():\n    raise\ntry:\n    1 / 0\nexcept Exception:\n    again()", Limits::default());
+    assert!(matches!(ending, Ending::Rejected(_)), "{ending:?}");
+}
+
+#[test]
 fn a_schema_class_may_be_defined_twice() {
     let (first, second) = ("class Row(BaseModel):\n    a: int\n", "class Row(BaseModel):\n    b: str\n");
     for between in ["", "# next plan\n"] {

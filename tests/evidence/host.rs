@@ -33,6 +33,8 @@ const TOOLS: &[(&str, &[&str])] = &[
     ("fetch", &[]),
     // Seen by nobody. Fails on 1, and otherwise returns its argument.
     ("check", &["x"]),
+    // Seen by nobody. Returns an HTTP response that is made of its arguments.
+    ("page", &["status", "text", "headers"]),
     // Seen by anyone. `post` fails on 1.
     ("send", &["x"]),
     ("post", &["x"]),
@@ -46,7 +48,8 @@ pub fn specs() -> Vec<ToolSpec> {
     let spec = |(name, parameters): &(&str, &[&str])| {
         let properties: Map<String, Json> = parameters.iter().map(|name| (name.to_string(), json!({}))).collect();
         let input_schema = Json::Object(Map::from_iter([("properties".to_owned(), Json::Object(properties))]));
-        ToolSpec { name: name.to_string(), input_schema, output_schema: None, kind: ToolKind::Plain }
+        let kind = if *name == "page" { ToolKind::Http } else { ToolKind::Plain };
+        ToolSpec { name: name.to_string(), input_schema, output_schema: None, kind }
     };
     TOOLS.iter().map(spec).collect()
 }
@@ -149,6 +152,7 @@ impl World {
             "fetch" => unless_odd(dial)?,
             "check" | "post" if x == 1 => return Err("one is too few".into()),
             "check" => x,
+            "page" => Json::Object(call.args.clone()),
             _ => Json::Null,
         })
     }
