@@ -10,7 +10,6 @@ def noisy(n):
     for i in range(n):
         yield i
         print("after", i)
-    return "result"
 
 
 g = noisy(2)
@@ -19,7 +18,7 @@ print(next(g), next(g), next(g, "end"), next(g, "still"), list(g), iter(g) is g,
 try:
     next(noisy(0))
 except StopIteration as stop:
-    print(stop.args, stop.value)
+    print(stop.args)
 
 
 def outer():

@@ -85,9 +85,9 @@ fn difference(ours: &Session, theirs: &Json) -> Option<String> {
 
 fn compare_corpus(wanted: impl Fn(&str) -> bool + Sync) {
     crate::assert_none(on_big_stack(|| {
-        let mut cpython = CPython::start();
         let compare = |(name, text): (String, String)| {
-            let theirs = cpython.run(&text, None);
+            // A process each, since a file may change a module's state.
+            let theirs = CPython::start().run(&text, None);
             assert_ne!(theirs["output"], "", "{name} prints nothing under CPython, which ends {}", theirs["endings"]);
             let ours = Session::run(&text, Inputs::default(), Settings::standard());
             difference(&ours, &theirs).map(|difference| format!("{name}\n{difference}"))

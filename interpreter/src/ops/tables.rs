@@ -152,6 +152,10 @@ impl Vm<'_> {
             return self.pairs(source)?.into_iter().try_for_each(|(key, value)| self.insert(dict, key, value));
         }
         for (index, pair) in self.collect_unseen(source)?.iter().enumerate() {
+            self.look(pair);
+            if let Value::None(_) | Value::Bool(..) | Value::Int(..) | Value::Big(..) | Value::Float(..) = pair {
+                raise!(TYPE_ERROR, "cannot convert dictionary update sequence element #{index} to a sequence");
+            }
             match <[Value; 2]>::try_from(self.collect_unseen(pair)?) {
                 Ok([key, value]) => self.insert(dict, key, value)?,
                 Err(parts) => {
