@@ -199,3 +199,44 @@ fn data_that_doubles_at_each_level_reaches_a_limit() {
         assert!(matches!(ending, Ending::Limit { .. }), "{action}: {ending:?}");
     }
 }
+
+#[test]
+fn types_and_containers_keep_within_limits() {
+    let limits = Limits { steps: 300_000, memory_bytes: 16 << 20, ..Limits::default() };
+    let imports = "import collections, copy, dataclasses, functools, itertools as it\n\
+        @dataclasses.dataclass\nclass Plain:\n    held: object\n\
+        def box(kind):\n    class Box(BaseModel):\n        held: kind\n    return Box\n";
+    // Each passes with a small `n`.
+    let attempts = [
+        "next(it.product('ab', repeat=10**n))",
+        "next(it.combinations_with_replacement('ab', 10**n))",
+        "it.tee('ab', 10**n)",
+        "next(it.islice(it.count(), 10**n, None))",
+        "next(it.batched(it.repeat(0), 10**n))",
+        "list(it.chain.from_iterable(it.repeat((), 10**n)))",
+        "list(it.groupby(it.repeat(0, 10**n)))",
+        "list(collections.Counter(a=10**n).elements())",
+        "collections.deque('ab') * 10**n",
+        "dataclasses.asdict(Plain(functools.reduce(lambda x, _: [x, x], range(3 * n), 0)))",
+        "box(Any)(held=functools.reduce(lambda x, _: [x, x], range(3 * n), 0)).model_dump()",
+        "box(functools.reduce(lambda t, _: tuple[t, t], range(3 * n), int)).model_json_schema()",
+        "repr(functools.reduce(lambda t, _: tuple[t, t], range(3 * n), int))",
+        "box('list[' * 5**min(n, 6) + 'int' + ']' * 5**min(n, 6))",
+        "functools.reduce(lambda f, _: functools.partial(f), range(5**min(n, 6)), int)()",
+        "copy.deepcopy(functools.reduce(lambda x, _: (x,), range(5**min(n, 6)), 0))",
+    ];
+    for attempt in attempts {
+        assert_eq!(run(&format!("{imports}n = 1\n{attempt}"), limits).0, Ending::Completed, "{attempt}");
+        let (ending, ..) = run(&format!("{imports}n = 15\n{attempt}"), limits);
+        assert!(matches!(ending, Ending::Limit { .. }), "{attempt}: {ending:?}");
+    }
+}
+
+#[test]
+fn an_email_field_takes_only_an_address() {
+    let model = "class Mail(BaseModel):\n    to: EmailStr\n";
+    prints(&format!("{model}print(Mail(to='Ann <Ann@Example.ORG>'))"), "to='Ann@example.org'\n");
+    for bad in ["ann", "@a.org", "ann@", "ann@host", "a b@a.org", "ann@a.org, eve@b.org", "ann@a.org\\nBcc: e"] {
+        prints(&format!("{model}try:\n    Mail(to='{bad}')\nexcept ValueError:\n    print('refused')"), "refused\n");
+    }
+}

@@ -153,7 +153,7 @@ fn any_class(vm: &mut Vm, classes: &Value, fits: &dyn Fn(&mut Vm, &Value) -> boo
 }
 
 /// The compiler has attributes of its own, whose names are no identifiers.
-fn attribute_name<'a>(vm: &mut Vm, name: &'a Value) -> Res<&'a std::rc::Rc<Str>> {
+pub fn attribute_name<'a>(vm: &mut Vm, name: &'a Value) -> Res<&'a std::rc::Rc<Str>> {
     let name = vm.text(name)?;
     if name.starts_with('<') {
         raise!(ATTRIBUTE_ERROR, "'{}' is not an attribute's name", name.as_str());

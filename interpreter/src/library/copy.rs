@@ -16,11 +16,14 @@ pub static MODULE: Module = Module {
     ..Module::named("copy")
 };
 
-/// Library objects that can change, and have no way to be copied here.
-const UNCOPYABLE: [&str; 2] = ["StringIO", "Random"];
-
+/// Iterators, and library objects that can change. A function is its own copy, even one with a cache.
 fn is_uncopyable(value: &Value) -> bool {
-    matches!(value, Value::Iter(..)) || UNCOPYABLE.contains(&value.library_type().name)
+    match value {
+        Value::Object(_, object) if !object.behaviour().is_callable() && value.downcast::<Deque>().is_none() => {
+            value.library_type().lineage().flat_map(|ty| ty.methods).any(|method| method.mutates)
+        }
+        _ => matches!(value, Value::Iter(..)),
+    }
 }
 
 pub fn shallow(vm: &mut Vm, value: &Value) -> Res {
@@ -57,13 +60,13 @@ pub fn shallow(vm: &mut Vm, value: &Value) -> Res {
 /// A copy in which each reference and each shape has the label of its original. No plan code runs, so two runs that
 /// an audience cannot tell apart make copies that it cannot tell apart, and nothing below the top need be looked at.
 pub fn deep(vm: &mut Vm, value: &Value) -> Res {
-    if value.address().is_none() {
-        return vm.operation(|_| Ok(value.clone()));
-    }
     vm.look(value);
-    // Whether it fails depends on all that it holds.
+    if value.address().is_none() {
+        return Ok(value.clone());
+    }
     let (mut copier, mut waiting) = (Copier::default(), Vec::new());
     let (copy, _) = vm.apart(|vm| {
+        // Whether it fails depends on all that it holds.
         let ((), inside) = vm.apart(|vm| vm.look_deep(value))?;
         let mut copy_all = |vm: &mut Vm| {
             let copy = copier.start(vm, value, &mut waiting)?;

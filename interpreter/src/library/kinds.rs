@@ -19,10 +19,16 @@ pub static TYPE: Type =
 
 pub static OBJECT: Type = Type {
     extensible: true,
-    methods: &[Native::selects("__init__", "self =* =**", |_, args| match (args.values, args.keywords) {
-        ([_], []) => Ok(Value::NONE),
-        _ => raise!(TYPE_ERROR, "{}() takes no arguments", args[0].type_name()),
-    })],
+    methods: &[
+        Native::selects("__init__", "self =* =**", |_, args| match (args.values, args.keywords) {
+            ([_], []) => Ok(Value::NONE),
+            _ => raise!(TYPE_ERROR, "{}() takes no arguments", args[0].type_name()),
+        }),
+        Native::selects("__setattr__", "self name =value", |vm, args| {
+            let name = super::builtins::attribute_name(vm, &args[1])?;
+            vm.store_attribute(&args[0], name, Some(args[2].clone())).map(|()| Value::NONE)
+        }),
+    ],
     ..Type::named("object")
 };
 

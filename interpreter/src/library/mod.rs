@@ -1,25 +1,32 @@
 //! The builtins and modules that plans may use. `docs/architecture.md` says how a function here treats labels.
 
+pub mod abc;
 pub mod base64;
+pub mod bisect;
 pub mod builtins;
 pub mod calendar;
 pub mod collections;
 pub mod copy;
 pub mod csv;
+pub mod dataclasses;
 pub mod datetime;
 pub mod decimal;
 pub mod dict;
 pub mod enums;
 pub mod exceptions;
 pub mod format;
+pub mod functools;
 pub mod hashlib;
+pub mod heapq;
 pub mod io;
 pub mod iteration;
+pub mod itertools;
 pub mod json;
 pub mod kinds;
 pub mod list;
 pub mod math;
 pub mod numbers;
+pub mod operator;
 pub mod pydantic;
 pub mod random;
 pub mod range;
@@ -70,6 +77,13 @@ pub static MODULES: &[&Module] = &[
     &enums::MODULE,
     &collections::MODULE,
     &copy::MODULE,
+    &dataclasses::MODULE,
+    &abc::MODULE,
+    &itertools::MODULE,
+    &functools::MODULE,
+    &operator::MODULE,
+    &heapq::MODULE,
+    &bisect::MODULE,
 ];
 
 /// Python's builtins.
@@ -103,6 +117,7 @@ pub static UNNAMED_TYPES: &[&crate::value::Type] = &[
     // Numbers and time.
     &decimal::LOCAL_CONTEXT,
     // Types and containers.
+    &functools::CACHED,
 ];
 
 /// Every type in the library, some of them more than once.

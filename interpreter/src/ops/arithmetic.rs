@@ -3,7 +3,8 @@
 use super::{BinaryOp, UnaryOp};
 use crate::Limit;
 use crate::error::{Res, raise};
-use crate::value::Value;
+use crate::library::collections;
+use crate::value::{DictKind, Value};
 use crate::vm::Vm;
 use num_bigint::BigInt;
 use num_integer::Integer;
@@ -223,6 +224,13 @@ impl Vm<'_> {
             (UnaryOp::Negative, Value::Int(_, number)) if *number != i64::MIN => Some((-number).into()),
             (UnaryOp::Absolute, Value::Int(_, number)) if *number != i64::MIN => Some(number.abs().into()),
             (_, Value::Object(_, object)) => object.behaviour().unary(self, op)?,
+            (UnaryOp::Negative | UnaryOp::Positive, counter) if collections::is_counter(counter) => {
+                let (empty, sign) = (
+                    self.table(DictKind::Counter),
+                    if op == UnaryOp::Positive { BinaryOp::Add } else { BinaryOp::Subtract },
+                );
+                collections::combine_counters(self, sign, &empty, counter)?
+            }
             (_, other) => other.as_big_int().map(|number| match op {
                 UnaryOp::Negative => (-number).into(),
                 UnaryOp::Positive => number.into(),

@@ -3,6 +3,7 @@
 use super::CompareOp;
 use super::arithmetic::order_numbers;
 use crate::error::{Res, raise};
+use crate::library::{collections, schema};
 use crate::value::{DictKind, Value, keyed_hash};
 use crate::vm::Vm;
 use num_bigint::BigInt;
@@ -65,6 +66,9 @@ impl Vm<'_> {
                 Some(op.holds(left.cmp(right)))
             }
             (List(..), List(..)) | (Tuple(..), Tuple(..)) => Some(self.nested(|vm| vm.compare_sequences(op, a, b))?),
+            (Dict(..), Dict(..)) if collections::is_counter(a) && collections::is_counter(b) => {
+                Some(self.nested(|vm| collections::compare_counters(vm, op, a, b))?)
+            }
             (Dict(..), Dict(..)) if op.is_equality() => op.by_equality(self.nested(|vm| vm.equal_dicts(a, b))?),
             (Set(..), Set(..)) => Some(self.nested(|vm| vm.compare_sets(op, a, b))?),
             (Method(_, left), Method(_, right)) => {
@@ -179,6 +183,11 @@ impl Vm<'_> {
             Value::List(..) | Value::Dict(..) | Value::Set(..) => return unhashable(),
             Value::Instance(_, instance) => match self.special(value, "__hash__") {
                 Some(Value::None(_)) => return unhashable(),
+                // What `hash` shows to plans is too coarse for a table.
+                Some(Value::Native(_, native)) if native.name == schema::HASH.name => {
+                    let fields = schema::hashed_fields(self, value)?;
+                    self.hash(&fields)?
+                }
                 Some(method) => {
                     let hash = self.call(&method, std::slice::from_ref(value))?;
                     self.big_int(&hash).map(|hash| keyed_hash(&hash))?

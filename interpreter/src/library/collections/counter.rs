@@ -3,7 +3,7 @@
 use crate::error::{Res, raise};
 use crate::library::dict::DICT;
 use crate::library::kinds::ITERATOR;
-use crate::ops::BinaryOp;
+use crate::ops::{BinaryOp, CompareOp};
 use crate::value::{Args, DictKind, Native, Type, Value};
 use crate::vm::Vm;
 
@@ -97,6 +97,28 @@ fn elements(vm: &mut Vm, args: Args) -> Res {
         left -= 1;
         Ok(Some(key.clone()))
     }))
+}
+
+pub fn is_counter(value: &Value) -> bool {
+    value.library_type().is(&COUNTER)
+}
+
+/// Counters compare as multisets, in which a missing count is zero.
+pub fn compare_counters(vm: &mut Vm, op: CompareOp, a: &Value, b: &Value) -> Res<bool> {
+    let each = match op {
+        CompareOp::Less | CompareOp::LessOrEqual => CompareOp::LessOrEqual,
+        CompareOp::Greater | CompareOp::GreaterOrEqual => CompareOp::GreaterOrEqual,
+        _ => CompareOp::Equal,
+    };
+    let mut are_equal = true;
+    for key in [vm.collect_unseen(a)?, vm.collect_unseen(b)?].concat() {
+        let (ours, theirs) = (vm.get_item(a, &key)?, vm.get_item(b, &key)?);
+        if !vm.compare(each, &ours, &theirs)? {
+            return Ok(op == CompareOp::NotEqual);
+        }
+        are_equal = are_equal && vm.equal(&ours, &theirs)?;
+    }
+    Ok(!are_equal || op.holds(std::cmp::Ordering::Equal))
 }
 
 /// `a op b` for two counters. All that both hold has been looked at.

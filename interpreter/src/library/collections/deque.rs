@@ -109,7 +109,7 @@ impl Deque {
     }
 
     fn position(&self, vm: &mut Vm, index: &Value) -> Res<usize> {
-        if vm.primitive(index).as_big_int().is_none() {
+        if !matches!(vm.primitive(index), Value::Int(..) | Value::Bool(..) | Value::Big(..)) {
             raise!(TYPE_ERROR, "sequence index must be integer, not '{}'", index.type_name());
         }
         let length = self.items().len();

@@ -4,7 +4,7 @@ mod counter;
 mod deque;
 mod named_tuple;
 
-pub use counter::{COUNTER, by_count, combine_counters};
+pub use counter::{COUNTER, by_count, combine_counters, compare_counters, is_counter};
 pub use deque::{DEQUE, Deque};
 pub use named_tuple::{NAMED_TUPLE, pair, split_names};
 

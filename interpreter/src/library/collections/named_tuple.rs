@@ -25,7 +25,7 @@ pub static NAMED_TUPLE: Type = Type {
         make_class(vm, &args[0], annotations, Table::default())
     })),
     methods: &[
-        Native::computes("__repr__", "self", |vm, args| {
+        Native::measures("__repr__", "self", |vm, args| {
             let shown = layout(vm, args)?.show(vm, &args[0], ", ")?;
             Ok(format!("{}({shown})", args[0].type_name()).into())
         }),

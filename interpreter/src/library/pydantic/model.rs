@@ -39,25 +39,18 @@ pub static BASE_MODEL: Type = Type {
         Native::selects("__init__", "self =* =**", init),
         Native::selects("__setattr__", "self name =value", set_attribute),
         Native::selects("__delattr__", "self name", set_attribute),
-        Native::computes("__repr__", "self", |vm, args| {
+        Native::measures("__repr__", "self", |vm, args| {
             Ok(format!("{}({})", args[0].type_name(), layout(vm, args)?.show(vm, &args[0], ", ")?).into())
         }),
-        Native::computes("__str__", "self", |vm, args| layout(vm, args)?.show(vm, &args[0], " ").map(Value::from)),
-        Native::computes("__eq__", "self other", |vm, args| {
+        Native::measures("__str__", "self", |vm, args| layout(vm, args)?.show(vm, &args[0], " ").map(Value::from)),
+        Native::measures("__eq__", "self other", |vm, args| {
             if !args[0].type_of().is(&args[1].type_of()) {
                 return kinds::not_implemented(vm);
             }
             let [ours, theirs] = [&args[0], &args[1]].map(|model| schema::to_plain(vm, model));
             vm.equal(&ours?.into(), &theirs?.into()).map(Value::from)
         }),
-        Native::computes("__hash__", "self", |vm, args| {
-            let layout = layout(vm, args)?;
-            if !layout.config.is_on("frozen") {
-                raise!(TYPE_ERROR, "unhashable type: '{}'", args[0].type_name());
-            }
-            let essence = layout.essence(vm, &args[0])?;
-            crate::library::builtins::stable_hash(vm, &essence).map(Value::from)
-        }),
+        schema::HASH,
         Native::selects("__iter__", "self", |vm, args| {
             let entries = layout(vm, args)?.entries(vm, &args[0])?.into_iter();
             vm.iter(&Value::tuple(entries.map(|(name, value)| Value::tuple(vec![name.into(), value])).collect()))

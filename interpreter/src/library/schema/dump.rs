@@ -3,6 +3,7 @@
 use super::call_method;
 use super::layout::{Layout, Style};
 use crate::error::{Res, raise};
+use crate::library::datetime::{DATE, DATETIME, TIME};
 use crate::library::{collections, enums, pydantic};
 use crate::value::Value;
 use crate::vm::Vm;
@@ -103,7 +104,7 @@ impl Dump {
         if matches!(value, Value::Bytes(..)) {
             return call_method(vm, value, "decode", &[]);
         }
-        if !["datetime", "date", "time"].contains(&value.library_type().name) {
+        if ![&DATETIME, &DATE, &TIME].iter().any(|ty| value.is_instance_of(ty)) {
             raise!(VALUE_ERROR, "Unable to serialize unknown type: {}", vm.repr(&value.type_of())?);
         }
         let text = call_method(vm, value, "isoformat", &[])?;

@@ -179,6 +179,9 @@ impl Writer {
         if let Some(extra) = layout.config.text("extra").filter(|extra| extra.as_str() != "ignore") {
             schema.insert("additionalProperties".into(), (extra.as_str() == "allow").into());
         }
+        if let Some(more) = layout.config.given("json_schema_extra") {
+            schema.extend(object(self.data(vm, more)?));
+        }
         if let Some(title) = layout.config.given("title") {
             schema.insert("title".into(), self.data(vm, title)?);
         }

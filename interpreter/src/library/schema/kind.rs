@@ -1,6 +1,7 @@
 //! What a type asks of a value.
 
 use crate::error::{Res, raise};
+use crate::library::datetime::{DATE, DATETIME, TIME};
 use crate::library::typing::{self, Alias, NewType, protocols};
 use crate::library::{OBJECT, dict, enums, kinds, list, numbers, set, text, tuple};
 use crate::value::{Type, Value};
@@ -88,6 +89,9 @@ impl<'a> Kind<'a> {
             (&numbers::BOOL, Scalar::Bool),
             (&kinds::NONE, Scalar::None),
             (&text::BYTES, Scalar::Bytes),
+            (&DATETIME, Scalar::Datetime(None)),
+            (&DATE, Scalar::Date),
+            (&TIME, Scalar::Time),
             (&EMAIL, Scalar::Email),
             (&NAIVE_DATETIME, Scalar::Datetime(Some(false))),
             (&AWARE_DATETIME, Scalar::Datetime(Some(true))),
@@ -97,10 +101,7 @@ impl<'a> Kind<'a> {
         }
         let is = |types: &[&Type]| types.iter().any(|known| known.is(ty));
         let (first, rest) = args.split_first().unwrap_or((ANYTHING, &[]));
-        Some(match ty.name {
-            "datetime" => Kind::Scalar(Scalar::Datetime(None)),
-            "date" => Kind::Scalar(Scalar::Date),
-            "time" => Kind::Scalar(Scalar::Time),
+        Some(match ty {
             _ if is(&[&typing::ANY, &OBJECT]) => Kind::Any,
             _ if is(&[&list::LIST, &protocols::SEQUENCE, &protocols::MUTABLE_SEQUENCE, &protocols::ITERABLE]) => {
                 Kind::Many(Holder::List, first)

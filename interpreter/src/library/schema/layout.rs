@@ -271,9 +271,9 @@ pub fn declared(vm: &mut Vm, class: &Class) -> Res<Vec<Field>> {
     let attributes = class.attributes.borrow();
     let field = |(name, ty): &(Rc<Str>, Value)| {
         let default = attributes.get_text(name).map(|value| (Str::new("default"), value.clone()));
-        Field { name: name.clone(), ty: ty.clone(), options: Options(default.into_iter().collect()) }
+        Ok(Field { name: name.clone(), ty: typing::unquote(vm, ty)?, options: Options(default.into_iter().collect()) })
     };
-    Ok(class.annotations.iter().filter(|(_, ty)| !is_class_variable(ty)).map(field).collect())
+    class.annotations.iter().filter(|(_, ty)| !is_class_variable(ty)).map(field).collect()
 }
 
 /// For a hook, or inside `Vm::changing`.

@@ -15,9 +15,9 @@ pub use json_schema::json_schema;
 pub use kind::{AWARE_DATETIME, EMAIL, NAIVE_DATETIME};
 pub use records::{assign, fill};
 
-use super::enums;
+use super::{builtins, enums};
 use crate::error::{Res, raise};
-use crate::value::{Args, Keyword, Value};
+use crate::value::{Args, Keyword, Native, Value};
 use crate::vm::Vm;
 use layout::{Layout, Style};
 use validator::Validator;
@@ -49,6 +49,18 @@ pub fn to_plain(vm: &mut Vm, instance: &Value) -> Res<Option<Value>> {
         None => enums::value_of(vm, instance),
     }
 }
+
+/// The tuple that a frozen model or a dataclass is hashed as.
+pub fn hashed_fields(vm: &mut Vm, record: &Value) -> Res {
+    match Layout::of(vm, record) {
+        Some(layout) if layout.style != Style::Model || layout.config.is_on("frozen") => layout.essence(vm, record),
+        _ => raise!(TYPE_ERROR, "unhashable type: '{}'", record.type_name()),
+    }
+}
+
+pub const HASH: Native = Native::measures("__hash__", "self", |vm, args| {
+    hashed_fields(vm, &args[0]).and_then(|fields| builtins::stable_hash(vm, &fields)).map(Value::from)
+});
 
 /// Calls a function of the library as a plan would, and looks at the result.
 pub fn call_library(vm: &mut Vm, module: &str, name: &str, values: &[Value], keywords: &[Keyword]) -> Res {

@@ -4,7 +4,8 @@ use super::kind::Scalar;
 use super::validator::{Checked, Fit, Validator};
 use super::{call_library, call_method};
 use crate::error::Res;
-use crate::library::{datetime, enums};
+use crate::library::datetime::{self, DATE, DATETIME, TIME};
+use crate::library::enums;
 use crate::value::{Str, Value};
 use crate::vm::Vm;
 use num_bigint::BigInt;
@@ -27,9 +28,9 @@ impl Validator {
             | (Scalar::Bool, Value::Bool(..))
             | (Scalar::Bytes, Value::Bytes(..))
             | (Scalar::None, Value::None(_)) => true,
-            (Scalar::Datetime(None), _) => input.library_type().name == "datetime",
-            (Scalar::Date, _) => input.library_type().name == "date",
-            (Scalar::Time, _) => input.library_type().name == "time",
+            (Scalar::Datetime(None), _) => input.library_type().is(&DATETIME),
+            (Scalar::Date, _) => input.library_type().is(&DATE),
+            (Scalar::Time, _) => input.library_type().is(&TIME),
             _ => false,
         };
         if is_exact {
@@ -50,6 +51,7 @@ impl Validator {
             (Scalar::Float, Value::Big(..)) => Ok(vm.float(value)?.into()),
             (Scalar::Float, _) => to_float(value),
             (Scalar::Str, Value::Str(_, text)) => Ok(if self.strips_text { text.trim() } else { text }.into()),
+            (Scalar::Str, _) if !value.is(input) => Ok(vm.str(value)?.into()),
             (Scalar::Str, Value::Bytes(_, bytes)) => str::from_utf8(bytes)
                 .map(Value::from)
                 .map_err(|_| ("string_unicode", "a valid string, unable to parse raw data as a unicode string")),
@@ -113,7 +115,7 @@ fn numeral(text: &str) -> Option<String> {
     (!text.starts_with('_') && !text.ends_with('_') && !text.contains("__")).then(|| text.replace('_', ""))
 }
 
-fn to_int(value: &Value) -> Coerced {
+pub fn to_int(value: &Value) -> Coerced {
     match value {
         Value::Bool(_, flag) => Ok(i64::from(*flag).into()),
         Value::Int(..) | Value::Big(..) => Ok(value.clone()),
@@ -169,9 +171,9 @@ fn to_email(text: &str) -> Result<String, &'static str> {
 
 fn to_datetime(vm: &mut Vm, value: &Value) -> Res<Coerced> {
     let unreadable = ("datetime_from_date_parsing", "a valid datetime or date, in ISO 8601 format");
-    let text = match (value, value.library_type().name) {
-        (_, "datetime") => return Ok(Ok(value.clone())),
-        (Value::Str(..), _) | (_, "date") => vm.str(value)?,
+    let text = match (value, value.is_instance_of(&DATE)) {
+        _ if value.is_instance_of(&DATETIME) => return Ok(Ok(value.clone())),
+        (Value::Str(..), _) | (_, true) => vm.str(value)?,
         (Value::Int(..) | Value::Float(..), _) => {
             let number = vm.float(value)?;
             return Ok(from_timestamp(vm, number)?.ok_or(unreadable));

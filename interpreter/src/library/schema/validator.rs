@@ -221,10 +221,10 @@ impl Validator {
 
     fn member(&mut self, vm: &mut Vm, class: &Value, value: &Value) -> Checked {
         let mut found = enums::find(vm, class, value)?;
-        if let (None, Value::Str(_, text), true) = (&found, value, enums::is_numeric(class))
-            && let Ok(number) = text.trim().parse::<i64>()
+        if let (None, Value::Str(..), true) = (&found, value, enums::is_numeric(class))
+            && let Ok(number) = super::scalars::to_int(value)
         {
-            found = enums::find(vm, class, &number.into())?;
+            found = enums::find(vm, class, &number)?;
         }
         let Some(member) = found else {
             let values = enums::values(vm, class)?;

@@ -60,6 +60,7 @@ pub fn subscript(vm: &mut Vm, base: &Value, key: &Value) -> Res {
         Value::Type(_, ty)
             if containers.iter().any(|container| ty.extends(container))
                 || ty.is(&crate::library::collections::DEQUE)
+                || ty.is(&crate::library::dataclasses::INIT_VAR)
                 || protocols::is_abstract(ty) =>
         {
             None

@@ -2,8 +2,11 @@
 
 mod alias;
 pub mod protocols;
+mod quoted;
+mod typed_dict;
 
 pub use alias::{Alias, annotated, as_base, classes_of, subscript, type_repr, union};
+pub use quoted::unquote;
 
 use super::{collections, dict, kinds, list, set, text, tuple};
 use crate::error::Res;
@@ -79,6 +82,7 @@ pub static MODULE: Module = Module {
         &PROTOCOL,
         &TYPE_VAR,
         &collections::NAMED_TUPLE,
+        &typed_dict::TYPED_DICT,
     ],
     constants: bare_aliases! {
         "List" list::LIST,
