@@ -28,6 +28,8 @@ const TOOLS: &[(&str, &[&str])] = &[
     ("bob", &[]),
     ("both", &[]),
     ("inbox", &[]),
+    // A public list of `pin`, `ann` and `bob`. In strict mode, a call with a private result is already private work.
+    ("sealed", &[]),
     ("dial", &[]),
     ("web", &[]),
     ("fetch", &[]),
@@ -122,6 +124,11 @@ fn result_labels(call: &ToolCall<'_>, labels: &mut Labels) -> LabelTree {
         "both" => by("user", Readers::only(["ann", "bob"])),
         "dial" | "web" | "fetch" => by("web", Readers::anyone()),
         "pay" => by("pay", Readers::user_alone()),
+        "sealed" => {
+            let readers = [Readers::user_alone(), Readers::only(["ann"]), Readers::only(["bob"])];
+            let children = readers.into_iter().map(|readers| by("user", readers)).enumerate().collect();
+            LabelTree { label: Label::CLEAN, children }
+        }
         "inbox" => {
             let mails = SENDERS.iter().map(|&sender| by(sender, Readers::only([sender])));
             LabelTree { label: Label::CLEAN, children: mails.enumerate().collect() }
@@ -143,6 +150,7 @@ impl World {
             "ann" => json!(ann),
             "bob" => json!(bob),
             "both" => json!(both),
+            "sealed" => json!([pin, ann, bob]),
             "inbox" => {
                 let mail = |(sender, n): (&str, usize)| json!({"sender": sender, "body": "lunch? ".repeat(n), "n": n});
                 SENDERS.into_iter().zip([ann, bob, 3 - bob]).map(mail).collect()

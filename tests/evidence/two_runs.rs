@@ -77,9 +77,11 @@ impl Tally {
 
 fn keeps_the_promise(observer: Observer, plans: Plans, settings: Settings) -> Tally {
     let name = format!("{observer:?}, {plans:?}, {}", if settings.strict { "strict" } else { "standard" });
+    let mut strategy = programs_for(observer, plans);
+    strategy.0.extend(settings.strict.then_some("strict"));
     let mut tally = on_big_stack(|| {
         let tally = RefCell::new(Tally::default());
-        let result = programs::runner(&name, programs::count()).run(&programs_for(observer, plans), |program| {
+        let result = programs::runner(&name, programs::count()).run(&strategy, |program| {
             let pair = run(&program, observer, settings);
             tally.borrow_mut().add(&program, &pair);
             pair.leak().map_or(Ok(()), |leak| Err(TestCaseError::fail(leak)))
@@ -112,7 +114,7 @@ fn in_standard_mode(observer: Observer, plans: Plans) {
 fn in_strict_mode(observer: Observer, plans: Plans) {
     let tally = keeps_the_promise(observer, plans, Settings::strict());
     tally.at_least(30, tally.diverged, "depend on what is hidden");
-    tally.at_least(5, tally.seen, "show the observer something");
+    tally.at_least(90, tally.seen, "get hold of a secret and still show the observer something");
 }
 
 #[test]
