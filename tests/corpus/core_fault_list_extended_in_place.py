@@ -15,6 +15,13 @@ try:
     xs += 1
 except TypeError as error:
     print(error)
+unique = [1]
+unique.extend(n for n in [1, 2, 2] if n not in unique)
+unique += (n for n in [3, 3] if n not in unique)
+try:
+    unique.extend(4 // n for n in [1, 0])
+except ZeroDivisionError:
+    print(unique)
 text = kept = "a" * 40
 numbers = same = (1,)
 text += "b"

@@ -11,11 +11,8 @@ pub static LIST: Type = Type {
     })),
     methods: &[
         Native::selects("append", "self =object", |_, args| edit(args, |items| items.push(args[1].clone()))).mutating(),
-        Native::selects("extend", "self iterable", |vm, args| {
-            let mut more = vm.collect_unseen(&args[1])?;
-            edit(args, |items| items.append(&mut more))
-        })
-        .mutating(),
+        Native::selects("extend", "self iterable", |vm, args| extend(vm, this(args)?, &args[1]).map(|()| Value::NONE))
+            .mutating(),
         Native::selects("insert", "self index =object", insert).mutating(),
         Native::selects("pop", "self index?", pop).mutating(),
         Native::selects("remove", "self value", remove).mutating(),
@@ -47,6 +44,24 @@ fn this<'a>(args: Args<'a>) -> Res<&'a List> {
 fn edit(args: Args, change: impl FnOnce(&mut Vec<Value>)) -> Res {
     this(args)?.edit(change);
     Ok(Value::NONE)
+}
+
+/// Appends to a list that is being changed. An iterator may read the list or fail, so its items are added one by one.
+pub fn extend(vm: &mut Vm, list: &List, iterable: &Value) -> Res<()> {
+    if !matches!(iterable, Value::Iter(..) | Value::Instance(..)) {
+        let mut more = vm.collect_unseen(iterable)?;
+        list.edit(|items| items.append(&mut more));
+        return Ok(());
+    }
+    let mut cursor = vm.cursor(iterable)?;
+    while let Some(item) = vm.next_unseen(&mut cursor)? {
+        if list.len() == list.items().capacity() {
+            vm.reserve_values(list.len())?;
+        }
+        vm.monitor.reshape(&list.shape, vm.monitor.seen);
+        list.edit(|items| items.push(item));
+    }
+    Ok(())
 }
 
 /// The items of the first argument, in the order that `key` and `reverse` ask for.

@@ -173,10 +173,7 @@ impl Vm<'_> {
 
     fn change_in_place(&mut self, op: BinaryOp, a: &Value, b: &Value) -> Res<()> {
         match (op, a) {
-            (BinaryOp::Add, Value::List(_, list)) => {
-                let mut more = self.collect_unseen(b)?;
-                list.edit(|items| items.append(&mut more));
-            }
+            (BinaryOp::Add, Value::List(_, list)) => crate::library::list::extend(self, list, b)?,
             (BinaryOp::Or, Value::Dict(_, dict)) if !matches!(dict.kind, DictKind::Counter) => self.update(a, b)?,
             (BinaryOp::Or | BinaryOp::Subtract, Value::Set(..)) if matches!(b, Value::Set(..)) => {
                 set::absorb(self, op, a, b)?;
