@@ -4,7 +4,7 @@ use crate::host::Inputs;
 use crate::promise::{Observer, Pair};
 use crate::session::{Session, Settings, on_big_stack};
 
-fn cases(file: &str) -> Vec<(String, String)> {
+pub fn cases(file: &str) -> Vec<(String, String)> {
     let text = std::fs::read_to_string(crate::in_crate("cases").join(file)).unwrap();
     let case = |case: &str| case.split_once('\n').map(|(name, text)| (name.to_owned(), format!("{text}\n"))).unwrap();
     let cases: Vec<_> = text.split("\n### ").skip(1).map(case).collect();

@@ -5,6 +5,7 @@ mod cases;
 mod cpython;
 mod faults;
 mod host;
+mod language;
 mod library;
 mod numbers;
 mod programs;

@@ -25,7 +25,8 @@ impl<'a> Compiler<'a> {
 
     pub(super) fn generator(&mut self, expr: &'a Expr, dst: Dst) -> Op {
         let Some((loops @ [first, ..], [Some(item), _])) = comprehension_parts(expr) else { return Op::Meet };
-        let iterable = self.operand(&first.iter);
+        let (begin, iterable) = (self.constant(&crate::library::iteration::BEGIN), self.operand(&first.iter));
+        let iterable = self.call_value(begin, vec![iterable]);
         let code = self.function("<genexpr>", Scope::of_generator(expr), &["<iterable>"], None, |this| {
             let state = this.start_loop(|_| Src::register(0));
             this.in_comprehension(expr, state, loops, None, &mut |this| {

@@ -126,9 +126,10 @@ impl<'a> Compiler<'a> {
             let parameters = Some(&*function.parameters);
             let (defaults, scope) =
                 (this.defaults(parameters), Scope::of_body(&function.body).with_parameters(parameters));
-            let code = this.function(&function.name, scope, &parameter_names(parameters), parameters, |this| {
-                this.body(&function.body)
-            });
+            let owner = this.class.filter(|_| this.unit.inner.last().is_some_and(|scope| scope.is_class));
+            let name = owner.map_or_else(|| function.name.to_string(), |class| format!("{class}.{}", function.name));
+            let code =
+                this.function(&name, scope, &parameter_names(parameters), parameters, |this| this.body(&function.body));
             this.emit_value(|dst| Op::MakeFunction { dst, code, defaults })
         });
     }
@@ -137,6 +138,7 @@ impl<'a> Compiler<'a> {
         if let Some(keyword) = class.keywords().iter().find(|keyword| keyword.arg.as_deref() == Some("metaclass")) {
             self.reject(keyword, "metaclasses are not supported", "Extend `abc.ABC`, or leave it out.");
         }
+        self.check_bases(class);
         self.decorated(&class.name, &class.decorator_list, |this| {
             let name = this.constant(class.name.as_str());
             let bases = Src::register(this.gather(Collection::List, class.bases()));
@@ -163,7 +165,7 @@ impl<'a> Compiler<'a> {
     fn class_body(&mut self, class: &'a ast::StmtClassDef) -> [Src; 2] {
         // Only a base or a decorator could read them.
         let keeps_annotations = !class.bases().is_empty() || !class.decorator_list.is_empty();
-        let mut annotations = Vec::new();
+        let (mut annotations, outer) = (Vec::new(), self.class.replace(&class.name));
         self.unit.inner.push(InnerScope { is_class: true, homes: Vec::new() });
         for stmt in &class.body {
             self.check_class_statement(stmt);
@@ -171,19 +173,40 @@ impl<'a> Compiler<'a> {
                 && let (Expr::Name(name), true) = (&*field.target, keeps_annotations)
             {
                 self.annotating = Some(&class.name);
-                annotations.extend([self.constant(name.id.as_str()), self.operand(&field.annotation)]);
+                annotations.extend([self.constant(name.id.as_str()), self.annotation(&field.annotation)]);
                 self.annotating = None;
             }
             self.statement(stmt);
         }
         let mut attributes = Vec::new();
-        for (name, home) in self.unit.inner.pop().into_iter().flat_map(|scope| scope.homes) {
-            attributes.extend([self.constant(name), self.load_home(name, home)]);
+        // A schema's description.
+        if let Some(Stmt::Expr(first)) = class.body.first().filter(|_| keeps_annotations)
+            && first.value.is_string_literal_expr()
+        {
+            attributes.extend([self.constant("__doc__"), self.operand(&first.value)]);
         }
+        for (name, home) in self.unit.inner.pop().into_iter().flat_map(|scope| scope.homes) {
+            attributes.extend([self.constant(&*self.mangled(name)), self.load_home(name, home)]);
+        }
+        self.class = outer;
         [attributes, annotations].map(|parts| {
             let items = self.operands(parts);
             self.emit_value(|dst| Op::Build { kind: Collection::Dict, dst, items })
         })
+    }
+
+    fn check_bases(&mut self, class: &'a ast::StmtClassDef) {
+        // `str` and `int` may be mixed into an enum.
+        let may_be_enum = class.bases().len() > 1;
+        for base in class.bases() {
+            let Some(ty) = self.library_type(base.as_subscript_expr().map_or(base, |generic| &generic.value)) else {
+                continue;
+            };
+            if !ty.extensible && !(may_be_enum && ["str", "int"].contains(&ty.name)) {
+                let hint = "Use it as it is, or keep one in an attribute.";
+                self.reject(base, format!("a class cannot extend `{}`", ty.name), hint);
+            }
+        }
     }
 
     fn check_class_statement(&mut self, stmt: &'a Stmt) {

@@ -5,6 +5,7 @@ use crate::bytecode::{Collection, Conversion, Dst, Op, Src};
 use crate::library::builtins::BUILTINS;
 use crate::ops::{BinaryOp, CompareOp, MAX_INT_BITS, TYPE_OF, UnaryOp};
 use crate::value::Value;
+use dyepack_taint::Label;
 use num_bigint::BigInt;
 use ruff_python_ast::{
     self as ast, BoolOp, CmpOp, ConversionFlag, Expr, FStringPart, InterpolatedStringElement, Number, Operator,
@@ -196,9 +197,12 @@ impl<'a> Compiler<'a> {
                 let (object, name) = (self.operand(&inner.value), self.name_index(TYPE_OF));
                 self.emit_value(|dst| Op::GetAttribute { dst, object, name })
             }
-            value => self.operand(value),
+            value => match self.implied_module(attribute) {
+                Some(module) => self.constant(Value::Module(Label::CLEAN, module)),
+                None => self.operand(value),
+            },
         };
-        (object, self.name_index(&attribute.attr))
+        (object, self.name_index(&self.mangled(&attribute.attr)))
     }
 
     fn short_circuit(&mut self, operation: &'a ast::ExprBoolOp) -> Src {

@@ -27,6 +27,8 @@ pub struct Global {
     pub assigned_by_functions: bool,
     /// Whether it has had a value from the start and nothing can take that away.
     pub always_bound: bool,
+    /// Whether no plan has bound it, so that it holds what it did at the start.
+    pub is_untouched: bool,
 }
 
 #[derive(Clone, Default)]
@@ -59,6 +61,7 @@ impl Globals {
                     namespace: matches!(initial, Initial::Toolbox(_) | Initial::Module(_)).then(|| initial.clone()),
                     assigned_by_functions: false,
                     always_bound: !matches!(initial, Initial::Unbound),
+                    is_untouched: true,
                 };
                 self.names.insert(name.into(), global);
                 self.initial.push(initial);
@@ -66,6 +69,7 @@ impl Globals {
             let Some(global) = self.names.get_mut(name) else { continue };
             global.assigned_by_functions |= in_function;
             global.always_bound &= !in_function && !scope.deleted.contains(name);
+            global.is_untouched &= !in_function && binding.is_none();
             match binding {
                 _ if global.assigned_by_functions => global.namespace = None,
                 Some(module) => global.namespace = module.map(Initial::Module),

@@ -50,7 +50,9 @@ impl<'a> Compiler<'a> {
     pub(super) fn member_of(&mut self, module: &'static Module, name: &ast::Identifier) -> Option<&'static str> {
         let member = module.names().find(|own| *own == name.as_str());
         if member.is_none() {
-            let hint = hints::nearest(name, module.names())
+            let hint = hints::for_missing_member(module.name, name)
+                .map(String::from)
+                .or_else(|| hints::nearest(name, module.names()))
                 .unwrap_or_else(|| format!("It has: {}.", hints::some_of(module.names())));
             self.reject(name, format!("`{}.{name}` is not available in plans", module.name), hint);
         }

@@ -74,7 +74,8 @@ impl<'a> Compiler<'a> {
         }
         let keywords =
             call.arguments.keywords.iter().filter_map(|keyword| keyword.arg.as_deref()).map(Str::new).collect();
-        let site = self.call_site(arguments, keywords, method.map(|attribute| attribute.attr.as_str()));
+        let name = method.map(|attribute| self.mangled(&attribute.attr));
+        let site = self.call_site(arguments, keywords, name.as_deref());
         if method.is_some() { Op::CallMethod { dst, site } } else { Op::Call { dst, callee: first, site } }
     }
 
@@ -102,7 +103,7 @@ impl<'a> Compiler<'a> {
         if let Some(callee) = self.root(callee).filter(|_| callee.is_name_expr()) {
             let plain = call.arguments.args.iter().take_while(|argument| !argument.is_starred_expr());
             let arguments = plain.map(|argument| self.root(argument)).collect();
-            let method = method.map(|name| self.name_index(name));
+            let method = method.map(|name| self.name_index(&self.mangled(name)));
             let named = call
                 .arguments
                 .keywords

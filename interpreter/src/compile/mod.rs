@@ -1,5 +1,6 @@
 //! Checks a plan against the language and compiles it, in one pass that reports every problem.
 
+mod annotation;
 mod assign;
 mod comprehension;
 mod control;
@@ -15,6 +16,7 @@ mod parse;
 mod pattern;
 mod scope;
 mod statement;
+mod surrogates;
 mod unwind;
 
 pub use globals::{Globals, Initial};
@@ -45,6 +47,8 @@ struct Compiler<'a> {
     lazy_annotations: bool,
     /// The class whose annotation is being compiled.
     annotating: Option<&'a str>,
+    /// The innermost class around the code being compiled.
+    class: Option<&'a str>,
     problems: Vec<Problem>,
 }
 
@@ -69,8 +73,10 @@ pub fn compile(
         instructions: 0,
         lazy_annotations: false,
         annotating: None,
+        class: None,
         problems: Vec::new(),
     };
+    compiler.reject_surrogates(source, &body);
     compiler.body(&body);
     compiler.return_none();
     if compiler.instructions > MAX_INSTRUCTIONS {

@@ -2,9 +2,10 @@
 
 use super::{Compiler, Initial, hints};
 use crate::bytecode::{Dst, Effect, Home, Op, Src};
-use crate::library::{BUILTINS, MODULES};
-use crate::value::Value;
+use crate::library::{self, BUILTINS, MODULES};
+use crate::value::{Module, Type, Value};
 use ruff_python_ast::{self as ast, Expr};
+use std::borrow::Cow;
 
 impl<'a> Compiler<'a> {
     /// Where a name lives, if not among the globals. Only a class body itself sees its variables.
@@ -25,11 +26,39 @@ impl<'a> Compiler<'a> {
 
     /// The module or toolbox that an expression surely names.
     pub(super) fn namespace(&self, expr: &Expr) -> Option<Initial> {
+        if let Expr::Attribute(inner) = expr
+            && let Expr::Name(_) = &*inner.value
+            && let Initial::Module(package) = self.namespace(&inner.value)?
+        {
+            return library::module(&format!("{}.{}", package.name, inner.attr)).map(Initial::Module);
+        }
         let name = expr.as_name_expr()?.id.as_str();
         match self.local_home(name, false) {
             None => self.globals.get(name)?.namespace.clone(),
             Some(_) if self.unit.inner.is_empty() => self.unit.scope.bound.get(name)?.map(Initial::Module),
             Some(_) => None,
+        }
+    }
+
+    /// The library's type that an expression surely names, as a builtin or with no import.
+    pub(super) fn library_type(&self, expr: &Expr) -> Option<&'static Type> {
+        let name = expr.as_name_expr()?.id.as_str();
+        let global = self.globals.get(name).filter(|it| it.is_untouched && self.local_home(name, false).is_none())?;
+        let Initial::Member(module, _) = self.globals.initial.get(global.slot as usize)? else { return None };
+        module.types.iter().copied().find(|ty| ty.name == name)
+    }
+
+    /// With no import, `datetime` is the class, but the module in `datetime.timedelta`.
+    pub(super) fn implied_module(&self, attribute: &ast::ExprAttribute) -> Option<&'static Module> {
+        let module = library::module(self.library_type(&attribute.value)?.name)?;
+        module.names().any(|name| name == attribute.attr.as_str()).then_some(module)
+    }
+
+    /// In a class, the attribute `__name` is `_Class__name`.
+    pub(super) fn mangled<'n>(&self, name: &'n str) -> Cow<'n, str> {
+        match self.class.map(|class| class.trim_start_matches('_')) {
+            Some(class) if name.starts_with("__") && !name.ends_with("__") => format!("_{class}{name}").into(),
+            _ => name.into(),
         }
     }
 
@@ -84,11 +113,16 @@ impl<'a> Compiler<'a> {
         let tools = || self.tools.unwrap_or_default().iter().map(|tool| tool.name.as_str());
         let known = tools().chain(self.globals.iter().map(|(name, _)| name)).chain(self.unit.homes.keys().copied());
         let builtins = BUILTINS.iter().flat_map(|module| module.names()).map(|name| name as &str);
-        let exporter = MODULES.iter().find(|module| module.names().any(|own| own == id));
-        let hint = exporter.map(|module| format!("Add `from {} import {id}`.", module.name));
-        let hint = hint.or_else(|| hints::nearest(id, known.chain(builtins))).unwrap_or_else(|| match tools().next() {
-            Some(_) => format!("Define it first, or use one of the tools: {}.", hints::some_of(tools())),
-            None => "Define it first. The policy lists no tools.".into(),
+        let exporters = MODULES.iter().filter(|module| module.names().any(|own| own == id));
+        // `typing` has names that only stand for those of other modules.
+        let exporter = exporters.min_by_key(|module| module.name == "typing");
+        let remedy =
+            exporter.map_or_else(|| "Define it first".into(), |it| format!("Add `from {} import {id}`", it.name));
+        let hint = hints::instead_of_module(id).map(String::from).or_else(|| hints::nearest(id, known.chain(builtins)));
+        let hint = hint.filter(|_| exporter.is_none());
+        let hint = hint.unwrap_or_else(|| match tools().next() {
+            Some(_) => format!("{remedy}, or use one of the tools: {}.", hints::some_of(tools())),
+            None => format!("{remedy}. The policy lists no tools."),
         });
         self.reject(name, format!("unknown name `{id}`"), hint);
     }
@@ -182,11 +216,30 @@ impl<'a> Compiler<'a> {
         }
     }
 
+    fn check_type_attribute(&mut self, ty: &'static Type, name: &ast::Identifier) {
+        let names = || {
+            let functions = ty.lineage().flat_map(|ty| ty.class_methods.iter().chain(ty.methods));
+            let constants = ty.lineage().flat_map(|ty| ty.constants);
+            functions.map(|function| function.name).chain(constants.map(|(name, _)| *name))
+        };
+        if !name.starts_with("__") && names().all(|own| own != name.as_str()) {
+            let hint = hints::instead_of_module(ty.name).map(String::from).or_else(|| hints::nearest(name, names()));
+            let hint = hint.unwrap_or_else(|| format!("It has: {}.", hints::some_of(names())));
+            self.reject(name, format!("`{}.{name}` is not available in plans", ty.name), hint);
+        }
+    }
+
     /// Rejects an attribute that is reflection, or that a module or toolbox surely lacks.
     pub(super) fn check_attribute(&mut self, attribute: &ast::ExprAttribute) {
         let name = attribute.attr.as_str();
         if let Some(hint) = hints::for_attribute(name) {
             return self.reject(&attribute.attr, format!("the attribute `{name}` is not available in plans"), hint);
+        }
+        // With no tools given, the host may have a `date` or a `map` of its own.
+        if let Some(ty) = self.tools.and(self.library_type(&attribute.value))
+            && self.implied_module(attribute).is_none()
+        {
+            return self.check_type_attribute(ty, &attribute.attr);
         }
         match self.namespace(&attribute.value) {
             Some(Initial::Module(module)) if name != "__name__" => _ = self.member_of(module, &attribute.attr),

@@ -70,6 +70,7 @@ pub static BUILTINS: Module = Module {
         ("NotImplemented", kinds::not_implemented),
         ("Ellipsis", kinds::ellipsis),
         ("IOError", |_| Ok((&super::exceptions::OS_ERROR).into())),
+        ("EnvironmentError", |_| Ok((&super::exceptions::OS_ERROR).into())),
         ("__name__", |_| Ok("__main__".into())),
     ],
 };

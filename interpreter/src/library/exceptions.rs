@@ -31,9 +31,25 @@ fn message(vm: &mut Vm, args: Args) -> Res {
         [] => String::new(),
         [key] if args[0].is_instance_of(&KEY_ERROR) => vm.repr(key)?,
         [only] => vm.str(only)?,
+        [number, text] if args[0].is_instance_of(&OS_ERROR) => format!("[Errno {}] {}", vm.str(number)?, vm.str(text)?),
         many => vm.repr(&Value::tuple(many.to_vec()))?,
     };
     Ok(text.into())
+}
+
+/// `errno`, `strerror` or `code`, where the exception's class has it.
+pub fn named_argument(vm: &mut Vm, exception: &Value, name: &str) -> Res<Option<Value>> {
+    let (class, position, least) = match name {
+        "errno" => (&OS_ERROR, 0, 2),
+        "strerror" => (&OS_ERROR, 1, 2),
+        "code" => (&SYSTEM_EXIT, 0, 1),
+        _ => return Ok(None),
+    };
+    if !exception.is_instance_of(class) {
+        return Ok(None);
+    }
+    let given = arguments(vm, exception)?;
+    Ok(Some(given.get(position).filter(|_| given.len() >= least).cloned().unwrap_or(Value::NONE)))
 }
 
 /// An exception class, for a module's own.
@@ -70,6 +86,16 @@ builtin_exceptions! {
     UNBOUND_LOCAL_ERROR "UnboundLocalError": NAME_ERROR,
     OS_ERROR "OSError": EXCEPTION,
     CONNECTION_ERROR "ConnectionError": OS_ERROR,
+    BROKEN_PIPE_ERROR "BrokenPipeError": CONNECTION_ERROR,
+    CONNECTION_ABORTED_ERROR "ConnectionAbortedError": CONNECTION_ERROR,
+    CONNECTION_REFUSED_ERROR "ConnectionRefusedError": CONNECTION_ERROR,
+    CONNECTION_RESET_ERROR "ConnectionResetError": CONNECTION_ERROR,
+    BLOCKING_IO_ERROR "BlockingIOError": OS_ERROR,
+    CHILD_PROCESS_ERROR "ChildProcessError": OS_ERROR,
+    INTERRUPTED_ERROR "InterruptedError": OS_ERROR,
+    IS_A_DIRECTORY_ERROR "IsADirectoryError": OS_ERROR,
+    NOT_A_DIRECTORY_ERROR "NotADirectoryError": OS_ERROR,
+    PROCESS_LOOKUP_ERROR "ProcessLookupError": OS_ERROR,
     FILE_EXISTS_ERROR "FileExistsError": OS_ERROR,
     FILE_NOT_FOUND_ERROR "FileNotFoundError": OS_ERROR,
     PERMISSION_ERROR "PermissionError": OS_ERROR,
@@ -79,12 +105,30 @@ builtin_exceptions! {
     RECURSION_ERROR "RecursionError": RUNTIME_ERROR,
     STOP_ITERATION "StopIteration": EXCEPTION,
     SYNTAX_ERROR "SyntaxError": EXCEPTION,
+    INDENTATION_ERROR "IndentationError": SYNTAX_ERROR,
+    TAB_ERROR "TabError": INDENTATION_ERROR,
+    BUFFER_ERROR "BufferError": EXCEPTION,
+    REFERENCE_ERROR "ReferenceError": EXCEPTION,
+    STOP_ASYNC_ITERATION "StopAsyncIteration": EXCEPTION,
+    SYSTEM_ERROR "SystemError": EXCEPTION,
     TYPE_ERROR "TypeError": EXCEPTION,
     VALUE_ERROR "ValueError": EXCEPTION,
     UNICODE_ERROR "UnicodeError": VALUE_ERROR,
     UNICODE_DECODE_ERROR "UnicodeDecodeError": UNICODE_ERROR,
     UNICODE_ENCODE_ERROR "UnicodeEncodeError": UNICODE_ERROR,
+    UNICODE_TRANSLATE_ERROR "UnicodeTranslateError": UNICODE_ERROR,
     WARNING "Warning": EXCEPTION,
+    BYTES_WARNING "BytesWarning": WARNING,
+    DEPRECATION_WARNING "DeprecationWarning": WARNING,
+    ENCODING_WARNING "EncodingWarning": WARNING,
+    FUTURE_WARNING "FutureWarning": WARNING,
+    IMPORT_WARNING "ImportWarning": WARNING,
+    PENDING_DEPRECATION_WARNING "PendingDeprecationWarning": WARNING,
+    RESOURCE_WARNING "ResourceWarning": WARNING,
+    RUNTIME_WARNING "RuntimeWarning": WARNING,
+    SYNTAX_WARNING "SyntaxWarning": WARNING,
+    UNICODE_WARNING "UnicodeWarning": WARNING,
+    USER_WARNING "UserWarning": WARNING,
     TOOL_ERROR "ToolError": VALUE_ERROR,
     NOT_ENOUGH_INFORMATION_ERROR "NotEnoughInformationError": TOOL_ERROR,
 }

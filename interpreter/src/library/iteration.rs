@@ -16,6 +16,15 @@ pub static FILTER: Type =
 pub static REVERSED: Type =
     Type { new: Some(Native::selects("reversed", "sequence", reversed)), ..Type::named("reversed") };
 
+/// What a generator expression does at once to its first iterable. A built-in collection can wait for the loop.
+pub static BEGIN: Native = Native::selects("iter", "iterable", |vm, args| match &args[0] {
+    Value::List(..) | Value::Tuple(..) | Value::Str(..) | Value::Dict(..) | Value::Set(..) | Value::Iter(..) => {
+        Ok(args[0].clone())
+    }
+    range if range.is_instance_of(&super::range::RANGE) => Ok(range.clone()),
+    other => vm.iter(other),
+});
+
 pub fn iter(vm: &mut Vm, args: Args) -> Res {
     let Some(sentinel) = args.optional(1).cloned() else { return vm.iter(&args[0]) };
     let function = args[0].clone();

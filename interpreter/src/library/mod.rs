@@ -91,13 +91,23 @@ pub static BUILTINS: &[&Module] = &[&builtins::BUILTINS, &exceptions::BUILTINS, 
 
 /// Names that need no import, beside the builtins and the modules themselves: models often leave these out.
 pub static PRELUDE: &[(&str, &[&str])] = &[
-    ("pydantic", &["BaseModel", "Field", "EmailStr", "NaiveDatetime"]),
+    ("pydantic", &["BaseModel", "Field", "EmailStr", "NaiveDatetime", "FieldInfo", "ValidationError"]),
     ("enum", &["Enum"]),
     ("datetime", &["datetime", "date", "time", "timedelta", "timezone"]),
     ("typing", &["Any", "Dict", "List", "Literal", "Optional", "Set", "Tuple", "Union"]),
+    ("typing", &["Annotated", "NamedTuple", "TypedDict"]),
+    ("dataclasses", &["dataclass"]),
+    ("collections", &["Counter", "defaultdict"]),
+    ("decimal", &["Decimal"]),
+    ("zoneinfo", &["ZoneInfo"]),
 ];
 
 pub fn module(name: &str) -> Option<&'static Module> {
+    let name = match name {
+        "typing_extensions" => "typing",
+        "pydantic.fields" | "pydantic.types" | "pydantic.networks" => "pydantic",
+        _ => name,
+    };
     MODULES.iter().copied().find(|module| module.name == name)
 }
 
@@ -118,6 +128,7 @@ pub static UNNAMED_TYPES: &[&crate::value::Type] = &[
     &decimal::LOCAL_CONTEXT,
     // Types and containers.
     &functools::CACHED,
+    &pydantic::RECORD,
 ];
 
 /// Every type in the library, some of them more than once.

@@ -1,6 +1,7 @@
 //! Attributes and special methods.
 
 use crate::error::{Res, raise};
+use crate::library::{exceptions, pydantic};
 use crate::value::{Args, Behaviour, Class, DictKind, Method, Native, Str, Type, Value};
 use crate::vm::Vm;
 use dyepack_taint::Label;
@@ -144,11 +145,16 @@ impl Vm<'_> {
         }
         let receiver = if let Value::Instance(..) = object { self.primitive(object) } else { object };
         let ty = receiver.library_type();
-        if let Some(method) = ty.method(name) {
+        let is_record = matches!(object, Value::Dict(_, dict) if matches!(dict.kind, DictKind::Record));
+        let method = ty.method(name).or_else(|| is_record.then(|| pydantic::RECORD.method(name))?);
+        if let Some(method) = method.or_else(|| self.spelt_out(receiver, name)) {
             return Ok(Some(Method::bind(method.into(), self.marked(receiver.clone(), object.label()))));
         }
         if let Value::Type(..) | Value::Class(..) = object {
             return Ok(None);
+        }
+        if let Some(argument) = exceptions::named_argument(self, object, name)? {
+            return Ok(Some(argument));
         }
         Ok(ty.class_method(name).map(|method| Method::bind(method.into(), ty.into())))
     }
@@ -195,7 +201,7 @@ impl Vm<'_> {
         Some(match value {
             Value::Type(_, ty) => ty.name.into(),
             Value::Class(_, class) => class.name.clone().into(),
-            Value::Function(_, function) => function.code.name.as_str().into(),
+            Value::Function(_, function) => function.code.name.rsplit('.').next()?.into(),
             Value::Native(_, native) => native.name.into(),
             Value::Module(_, module) => module.name.into(),
             Value::Tool(_, tool) => self.tools.get(*tool)?.name.as_str().into(),

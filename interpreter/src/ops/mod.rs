@@ -11,6 +11,7 @@ mod iterate;
 mod repr;
 mod slice;
 mod sort;
+mod spelt_out;
 mod tables;
 
 pub use arithmetic::{MAX_INT_BITS, big_to_float, floor_divide, modulo};

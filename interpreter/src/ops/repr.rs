@@ -193,7 +193,7 @@ impl Vm<'_> {
             Value::Dict(_, dict) => return self.write_dict(out, value, &dict.kind),
             Value::Object(_, object) => return object.behaviour().repr(self).map(|text| out.push_str(&text)),
             _ => {
-                out.extend(["<__main__.", value.type_name(), " object>"]);
+                out.extend([if value.class().is_some() { "<__main__." } else { "<" }, value.type_name(), " object>"]);
                 return Ok(());
             }
         };

@@ -114,7 +114,7 @@ impl Delta {
     }
 
     /// As ISO 8601 spells a duration.
-    fn iso(self) -> String {
+    pub fn iso(self) -> String {
         let [(_, days), (_, seconds), (_, micros)] = Delta(self.0.abs()).parts();
         let part = |count: i64, unit: char| if count == 0 { String::new() } else { format!("{count}{unit}") };
         let last = match micros {

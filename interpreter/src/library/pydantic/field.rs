@@ -2,7 +2,7 @@
 
 use crate::error::{Res, raise};
 use crate::library::schema::layout::Options;
-use crate::library::{kinds, typing};
+use crate::library::{kinds, text, typing};
 use crate::value::{Args, Behaviour, Keyword, Native, Str, Type, Value};
 use crate::vm::Vm;
 
@@ -13,7 +13,7 @@ pub const FIELD: Native = Native::computes(
     field,
 );
 
-static FIELD_INFO: Type = Type::named("FieldInfo");
+pub static FIELD_INFO: Type = Type::named("FieldInfo");
 
 pub struct FieldInfo(pub Options);
 
@@ -35,6 +35,19 @@ fn field(vm: &mut Vm, args: Args) -> Res {
 pub fn constrained(vm: &mut Vm, ty: &'static Type, bounds: &[Keyword]) -> Value {
     let note = vm.object(FieldInfo(Options(bounds.to_vec())));
     typing::annotated(vm, ty.into(), note)
+}
+
+/// `conlist` and `conset`.
+pub fn constrained_items(vm: &mut Vm, holder: &'static Type, args: Args) -> Res {
+    let ty = typing::subscript(vm, &holder.into(), &args[0])?;
+    let note = vm.object(FieldInfo(Options(args.keywords.to_vec())));
+    Ok(typing::annotated(vm, ty, note))
+}
+
+/// A URL stays text, with a scheme that matches `scheme`.
+pub fn url(vm: &mut Vm, scheme: &str) -> Res {
+    let pattern = format!(r"^{scheme}://[^\s/?#]+\S*$");
+    Ok(constrained(vm, &text::STR, &[(Str::new("pattern"), pattern.into())]))
 }
 
 /// A number type with zero as its `bound`.

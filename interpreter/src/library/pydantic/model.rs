@@ -7,8 +7,8 @@ use crate::library::schema::layout::{Field, Layout, Options, Style, declared, se
 use crate::library::schema::{self, call_library};
 use crate::library::typing::{self, Alias};
 use crate::library::{copy, json, kinds};
-use crate::ops::Descriptor;
-use crate::value::{Args, Class, Keyword, Native, Str, Type, Value};
+use crate::ops::{Blueprint, Descriptor};
+use crate::value::{Args, Class, Keyword, Native, Str, Table, Type, Value};
 use crate::vm::Vm;
 use std::collections::HashSet;
 use std::rc::Rc;
@@ -65,14 +65,61 @@ pub static BASE_MODEL: Type = Type {
     class_methods: &[
         Native::selects("model_validate", "cls obj", |vm, args| schema::validate(vm, &args[0], &args[1])),
         Native::selects("parse_obj", "cls obj", |vm, args| schema::validate(vm, &args[0], &args[1])),
-        Native::computes("model_validate_json", "cls json_data", validate_json),
-        Native::computes("model_json_schema", "cls", |vm, args| {
-            let text = schema::json_schema(vm, &args[0])?.to_string();
-            json::loads(vm, &text)
-        }),
+        Native::selects("model_construct", "cls =**", construct),
+        Native::computes("model_validate_json", "cls json_data", |vm, args| validate_json(vm, &args[0], &args[1])),
+        Native::computes("model_json_schema", "cls", |vm, args| describe_as_json(vm, &args[0])),
     ],
     ..Type::named("BaseModel")
 };
+
+/// What an object from a tool has beside a dict's methods: plans written for CaMeL take it for a model.
+pub static RECORD: Type = Type {
+    methods: &[
+        Native::selects("model_dump", DUMP, dump),
+        Native::selects("dict", DUMP, dump),
+        Native::computes("model_dump_json", DUMP_JSON, dump_json),
+    ],
+    ..Type::named("record")
+};
+
+/// `create_model`. Each keyword is a type, or a type and its default.
+pub fn create(vm: &mut Vm, args: Args) -> Res {
+    let (name, mut base) = (vm.text(&args[0])?.clone(), Value::from(&BASE_MODEL));
+    let (mut attributes, mut annotations) = (Table::default(), Vec::new());
+    for (field, given) in args.keywords {
+        match (field.as_str(), given) {
+            ("__base__", _) => base = given.clone(),
+            _ if field.starts_with(['_', '<']) => raise!(TYPE_ERROR, "create_model() cannot take '{}'", field.as_str()),
+            (_, Value::Tuple(_, parts)) if let [ty, default] = &parts[..] => {
+                annotations.push((field.clone(), ty.clone()));
+                attributes.set_name(field, default.clone());
+            }
+            _ => annotations.push((field.clone(), given.clone())),
+        }
+    }
+    vm.make_class(Blueprint { name, bases: &[base], keywords: &[], attributes, annotations })
+}
+
+/// `model_construct`, which validates nothing.
+fn construct(vm: &mut Vm, args: Args) -> Res {
+    let layout = layout(vm, args)?;
+    if !matches!(args[0], Value::Class(..)) {
+        raise!(TYPE_ERROR, "model_construct() needs a class that extends BaseModel");
+    }
+    let (model, mut unset) = (vm.instance(&args[0]), Vec::new());
+    vm.work(layout.fields.len() * args.keywords.len())?;
+    for field in &layout.fields {
+        let mut value = args.keyword(field.alias("validation_alias")).or_else(|| args.keyword(&field.name)).cloned();
+        if value.is_none() {
+            unset.push(field.name.clone().into());
+            value = field.default(vm)?.map(|default| copy::deep(vm, &default)).transpose()?;
+        }
+        if value.is_some() {
+            vm.store_attribute(&model, &field.name, value)?;
+        }
+    }
+    vm.store_attribute(&model, &Str::new(UNSET), Some(Value::tuple(unset))).map(|()| model)
+}
 
 fn layout(vm: &mut Vm, args: Args) -> Res<Rc<Layout>> {
     Layout::required(vm, &args[0], Style::Model)
@@ -199,6 +246,9 @@ fn dump_as(vm: &mut Vm, args: Args, json: bool, finite: bool) -> Res {
     };
     let (include, exclude) = (names(vm, args, "include")?, names(vm, args, "exclude")?.unwrap_or_default());
     let wanted = |name: &str| include.as_ref().is_none_or(|names| names.contains(name)) && !exclude.contains(name);
+    if let Value::Dict(..) = args[0] {
+        return dump.entries(vm, &args[0], Some(&wanted));
+    }
     let layout = layout(vm, args)?;
     dump.record(vm, &layout, &args[0], &wanted)
 }
@@ -227,12 +277,17 @@ fn duplicate(vm: &mut Vm, args: Args) -> Res {
     Ok(model)
 }
 
-fn validate_json(vm: &mut Vm, args: Args) -> Res {
-    match vm.guarded(|vm| call_library(vm, "json", "loads", &[args[1].clone()], &[]))? {
-        Ok(data) => schema::validate(vm, &args[0], &data),
+pub fn describe_as_json(vm: &mut Vm, ty: &Value) -> Res {
+    let text = schema::json_schema(vm, ty)?.to_string();
+    json::loads(vm, &text)
+}
+
+pub fn validate_json(vm: &mut Vm, ty: &Value, text: &Value) -> Res {
+    match vm.guarded(|vm| call_library(vm, "json", "loads", std::slice::from_ref(text), &[]))? {
+        Ok(data) => schema::validate(vm, ty, &data),
         Err(stop) => {
             let why = stop.exception().map_or(Ok(String::new()), |exception| vm.str(exception))?;
-            schema::reject(vm, &args[0], "json_invalid", format!("Invalid JSON: {why}"), &args[1])
+            schema::reject(vm, ty, "json_invalid", format!("Invalid JSON: {why}"), text)
         }
     }
 }

@@ -12,6 +12,9 @@ mod replace;
 mod scan;
 mod source;
 
+pub use found::MATCH;
+pub use pattern::PATTERN;
+
 use super::exceptions::{EXCEPTION, exception};
 use crate::error::{Res, raise};
 use crate::value::{Args, Module, Native, Str, Type, Value};
@@ -62,7 +65,7 @@ pub static MODULE: Module = Module {
         }),
         Native::computes("escape", "pattern", escape),
     ],
-    types: &[&pattern::PATTERN, &found::MATCH, &ERROR],
+    types: &[&PATTERN, &MATCH, &ERROR],
     constants: flags!("I" IGNORECASE, "M" MULTILINE, "S" DOTALL, "U" UNICODE, "X" VERBOSE, "A" ASCII),
     ..Module::named("re")
 };

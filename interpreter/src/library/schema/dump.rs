@@ -3,9 +3,10 @@
 use super::call_method;
 use super::layout::{Layout, Style};
 use crate::error::{Res, raise};
-use crate::library::datetime::{DATE, DATETIME, TIME};
+use crate::library::datetime::{DATE, DATETIME, Delta, TIME};
+use crate::library::decimal::DECIMAL;
 use crate::library::{collections, enums, pydantic};
-use crate::value::Value;
+use crate::value::{DictKind, Value};
 use crate::vm::Vm;
 
 #[derive(Clone, Copy, Default)]
@@ -50,6 +51,28 @@ impl Dump {
         vm.dict_of(pairs)
     }
 
+    /// A dict, or an object from a tool, with only the keys that are `wanted`.
+    pub fn entries(self, vm: &mut Vm, dict: &Value, wanted: Option<&dyn Fn(&str) -> bool>) -> Res {
+        let is_record = matches!(dict, Value::Dict(_, dict) if matches!(dict.kind, DictKind::Record));
+        let mut pairs = Vec::new();
+        for (key, item) in vm.pairs(dict)? {
+            if let Some(wanted) = wanted
+                && !wanted(&vm.str(&key)?)
+            {
+                continue;
+            }
+            if self.exclude_none && is_record {
+                vm.look(&item);
+                if item.is_none() {
+                    continue;
+                }
+            }
+            let item = self.value(vm, &item)?;
+            pairs.push((if self.json { self.key(vm, &key)? } else { key }, item));
+        }
+        vm.dict_of(pairs)
+    }
+
     fn convert(self, vm: &mut Vm, value: &Value) -> Res {
         vm.look(value);
         match value {
@@ -57,16 +80,7 @@ impl Dump {
             Value::None(_) | Value::Bool(..) | Value::Int(..) | Value::Big(..) | Value::Float(..) | Value::Str(..) => {
                 Ok(value.clone())
             }
-            Value::Dict(..) => {
-                let mut pairs = vm.pairs(value)?;
-                for (key, item) in &mut pairs {
-                    *item = self.value(vm, item)?;
-                    if self.json {
-                        *key = self.key(vm, key)?;
-                    }
-                }
-                vm.dict_of(pairs)
-            }
+            Value::Dict(..) => self.entries(vm, value, None),
             Value::Set(..) if !self.json => vm.copy_table(value),
             Value::List(..) | Value::Tuple(..) | Value::Set(..) => self.items(vm, value),
             _ => match Layout::of(vm, value) {
@@ -103,6 +117,12 @@ impl Dump {
         }
         if matches!(value, Value::Bytes(..)) {
             return call_method(vm, value, "decode", &[]);
+        }
+        if value.is_instance_of(&DECIMAL) {
+            return vm.str(value).map(|text| vm.computed(text));
+        }
+        if let Some(delta) = value.downcast::<Delta>() {
+            return Ok(vm.computed(delta.iso()));
         }
         if ![&DATETIME, &DATE, &TIME].iter().any(|ty| value.is_instance_of(ty)) {
             raise!(VALUE_ERROR, "Unable to serialize unknown type: {}", vm.repr(&value.type_of())?);

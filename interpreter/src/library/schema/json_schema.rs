@@ -296,6 +296,8 @@ fn of_scalar(scalar: Scalar) -> Json {
         Scalar::Datetime(_) => "date-time",
         Scalar::Date => "date",
         Scalar::Time => "time",
+        Scalar::Duration => "duration",
+        Scalar::Decimal => return json!({"anyOf": [{"type": "number"}, {"type": "string"}]}),
     };
     json!({"format": format, "type": "string"})
 }

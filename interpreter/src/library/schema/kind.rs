@@ -1,7 +1,8 @@
 //! What a type asks of a value.
 
 use crate::error::{Res, raise};
-use crate::library::datetime::{DATE, DATETIME, TIME};
+use crate::library::datetime::{DATE, DATETIME, TIME, TIMEDELTA};
+use crate::library::decimal::DECIMAL;
 use crate::library::typing::{self, Alias, NewType, protocols};
 use crate::library::{OBJECT, dict, enums, kinds, list, numbers, set, text, tuple};
 use crate::value::{Type, Value};
@@ -27,6 +28,8 @@ pub enum Scalar {
     Datetime(Option<bool>),
     Date,
     Time,
+    Duration,
+    Decimal,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -75,7 +78,14 @@ impl<'a> Kind<'a> {
             Value::Class(_, class) if class.extends(&enums::ENUM) => Kind::Enum(origin),
             Value::Class(..) if super::Layout::of(vm, origin).is_some() => Kind::Record(origin.clone()),
             Value::Class(..) => Kind::Opaque(origin),
-            Value::Str(_, name) => named(name, owners).map_or(Kind::Any, Kind::Record),
+            Value::Str(_, name) => match named(name, owners) {
+                Some(class) => Kind::Record(class),
+                None => raise!(
+                    TYPE_ERROR,
+                    "the type '{}' is not known here: define it before the class that uses it, and drop the quotes",
+                    name.as_str()
+                ),
+            },
             _ if origin.is_instance_of(&typing::TYPE_VAR) => Kind::Any,
             _ => raise!(TYPE_ERROR, "expected a type, such as str or a BaseModel, not a '{}' object", ty.type_name()),
         })
@@ -92,6 +102,8 @@ impl<'a> Kind<'a> {
             (&DATETIME, Scalar::Datetime(None)),
             (&DATE, Scalar::Date),
             (&TIME, Scalar::Time),
+            (&TIMEDELTA, Scalar::Duration),
+            (&DECIMAL, Scalar::Decimal),
             (&EMAIL, Scalar::Email),
             (&NAIVE_DATETIME, Scalar::Datetime(Some(false))),
             (&AWARE_DATETIME, Scalar::Datetime(Some(true))),

@@ -4,7 +4,8 @@ use super::kind::Scalar;
 use super::validator::{Checked, Fit, Validator};
 use super::{call_library, call_method};
 use crate::error::Res;
-use crate::library::datetime::{self, DATE, DATETIME, TIME};
+use crate::library::datetime::{self, DATE, DATETIME, TIME, TIMEDELTA};
+use crate::library::decimal::DECIMAL;
 use crate::library::enums;
 use crate::value::{Str, Value};
 use crate::vm::Vm;
@@ -15,6 +16,8 @@ use num_traits::FromPrimitive;
 const MAX_DIGITS: usize = 4300;
 /// Larger timestamps are in milliseconds.
 const MAX_SECONDS: f64 = 2e10;
+/// Just short of what a `timedelta` holds.
+const MAX_DURATION_SECONDS: f64 = 8.6e13;
 
 /// The new value, or the code of the error and what the input should be.
 type Coerced = Result<Value, (&'static str, &'static str)>;
@@ -31,6 +34,7 @@ impl Validator {
             (Scalar::Datetime(None), _) => input.library_type().is(&DATETIME),
             (Scalar::Date, _) => input.library_type().is(&DATE),
             (Scalar::Time, _) => input.library_type().is(&TIME),
+            (Scalar::Duration, _) => input.library_type().is(&TIMEDELTA),
             _ => false,
         };
         if is_exact {
@@ -86,12 +90,69 @@ impl Validator {
                 datetime::from_json_format(vm, "time", text).ok_or(("time_parsing", "in a valid time format"))
             }
             (Scalar::Time, _) => Err(("time_type", "a valid time")),
+            (Scalar::Duration, _) => to_duration(vm, value)?,
+            (Scalar::Decimal, _) => to_decimal(vm, value)?,
         };
         match coerced {
             Ok(new) => Ok(Some(vm.computed(new))),
             Err((code, wanted)) => self.fail(code, format!("Input should be {wanted}"), input),
         }
     }
+}
+
+fn to_decimal(vm: &mut Vm, value: &Value) -> Res<Coerced> {
+    let is_number =
+        matches!(value, Value::Int(..) | Value::Big(..) | Value::Float(..)) || value.is_instance_of(&DECIMAL);
+    if !is_number && !matches!(value, Value::Str(..)) {
+        return Ok(Err(("decimal_type", "a valid decimal")));
+    }
+    let text = [vm.str(value)?.into()];
+    let Ok(number) = vm.guarded(|vm| call_library(vm, "decimal", "Decimal", &text, &[]))? else {
+        return Ok(Err(("decimal_parsing", "a valid decimal")));
+    };
+    let is_finite = call_method(vm, &number, "is_finite", &[])?;
+    Ok(if vm.truth(&is_finite)? { Ok(number) } else { Err(("finite_number", "a finite number")) })
+}
+
+fn to_duration(vm: &mut Vm, value: &Value) -> Res<Coerced> {
+    let seconds = match value {
+        Value::Int(..) | Value::Float(..) => Some(vm.float(value)?),
+        Value::Str(_, text) => {
+            vm.work(text.len() / 16)?;
+            text.strip_prefix('-').map_or_else(|| seconds_in(text), |rest| seconds_in(rest).map(|seconds| -seconds))
+        }
+        _ => return Ok(Err(("time_delta_type", "a valid timedelta"))),
+    };
+    match seconds.filter(|seconds| seconds.abs() < MAX_DURATION_SECONDS) {
+        Some(seconds) => call_library(vm, "datetime", "timedelta", &[0i64.into(), seconds.into()], &[]).map(Ok),
+        None => Ok(Err(("time_delta_parsing", "a valid timedelta, in ISO 8601 format"))),
+    }
+}
+
+/// Of `P1DT2H30M` or `02:30:00`. As in pydantic, a year has 365 days and a month 30.
+fn seconds_in(duration: &str) -> Option<f64> {
+    const DAY: f64 = 86_400.0;
+    let number = |digits: &str| {
+        digits.bytes().all(|it| it.is_ascii_digit() || it == b'.').then(|| digits.parse::<f64>().ok())?
+    };
+    let total = |mut rest: &str, units: &[(char, f64)]| {
+        let mut seconds = 0.0;
+        for (letter, length) in units {
+            if let Some((digits, after)) = rest.split_once(*letter) {
+                (seconds, rest) = (seconds + number(digits)? * length, after);
+            }
+        }
+        rest.is_empty().then_some(seconds)
+    };
+    let Some(iso) = duration.strip_prefix('P') else {
+        let (hours, rest) = duration.split_once(':')?;
+        let (minutes, seconds) = rest.split_once(':').unwrap_or((rest, "0"));
+        return Some(number(hours)? * 3600.0 + number(minutes)? * 60.0 + number(seconds)?);
+    };
+    let (date, time) = iso.split_once('T').unwrap_or((iso, ""));
+    let days = total(date, &[('Y', 365.0 * DAY), ('M', 30.0 * DAY), ('W', 7.0 * DAY), ('D', DAY)])?;
+    let seconds = days + total(time, &[('H', 3600.0), ('M', 60.0), ('S', 1.0)])?;
+    (!date.is_empty() || !time.is_empty()).then_some(seconds)
 }
 
 fn to_bool(value: &Value) -> Coerced {

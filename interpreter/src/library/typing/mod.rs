@@ -8,7 +8,7 @@ mod typed_dict;
 pub use alias::{Alias, annotated, as_base, classes_of, subscript, type_repr, union};
 pub use quoted::unquote;
 
-use super::{collections, dict, kinds, list, set, text, tuple};
+use super::{collections, dict, kinds, list, re, set, text, tuple};
 use crate::error::Res;
 use crate::ops::BinaryOp;
 use crate::value::{Args, Behaviour, Module, Native, Type, Value};
@@ -28,6 +28,9 @@ static NO_RETURN: Type = Type::named("NoReturn");
 static NEVER: Type = Type::named("Never");
 static TYPE_ALIAS: Type = Type::named("TypeAlias");
 static TYPE_GUARD: Type = Type::named("TypeGuard");
+/// Names that only annotations use.
+static ANY_STR: Type = Type::named("AnyStr");
+static LITERAL_STRING: Type = Type::named("LiteralString");
 static GENERIC: Type = Type { extensible: true, ..Type::named("Generic") };
 static PROTOCOL: Type = Type { base: Some(&GENERIC), extensible: true, ..Type::named("Protocol") };
 
@@ -78,6 +81,8 @@ pub static MODULE: Module = Module {
         &NEVER,
         &TYPE_ALIAS,
         &TYPE_GUARD,
+        &ANY_STR,
+        &LITERAL_STRING,
         &GENERIC,
         &PROTOCOL,
         &TYPE_VAR,
@@ -95,6 +100,11 @@ pub static MODULE: Module = Module {
         "DefaultDict" collections::DEFAULT_DICT,
         "OrderedDict" collections::ORDERED_DICT,
         "Counter" collections::COUNTER,
+        "KeysView" dict::KEYS,
+        "ValuesView" dict::VALUES,
+        "ItemsView" dict::ITEMS,
+        "Pattern" re::PATTERN,
+        "Match" re::MATCH,
         "Callable" protocols::CALLABLE,
         "Hashable" protocols::HASHABLE,
         "Sized" protocols::SIZED,
