@@ -38,8 +38,9 @@ pub struct ToolCall<'a> {
     /// Which of the session's plans holds the calling line, from 0.
     pub plan: u32,
     pub line: u32,
-    /// Why `args` is not all that the plan passed: too many arguments, say, or one with no JSON form. The host
-    /// records such a call, does not dispatch it, and answers with this text as the failure.
+    /// Why `args` is not all that the plan passed: too many arguments, say, or one with no JSON form, which is
+    /// `null` there. The host records such a call, does not dispatch it, and unless it refuses the call, answers
+    /// with this text as the failure.
     pub malformed: Option<String>,
 }
 

@@ -7,17 +7,15 @@ use std::collections::BTreeMap;
 
 /// Reports whether a plan is inside the language, with all its problems at once. Nothing runs.
 ///
-/// With no `tools`, unknown global names are taken for tools. With no `policy`, all of `tools` exist. With both, the
-/// tools' schemas, and the policy's guards on them, are checked too.
+/// With no `tools`, unknown global names are taken for tools. With no `policy`, all of `tools` exist. What would keep
+/// a [`Session`](crate::Session) from starting with them is an error here too.
 pub fn check(plan: impl Into<Plan>, policy: Option<Policy>, tools: Option<Tools>) -> Result<Report, Error> {
     let (specs, absent) = match (policy, tools) {
-        (_, None) => (None, BTreeMap::new()),
+        (None, None) => (None, BTreeMap::new()),
+        (Some(policy), None) => Toolbox::new(&policy, Tools::new()).map(|_| (None, BTreeMap::new()))?,
         (None, Some(tools)) => (Some(tools.0.into_values().map(|tool| tool.spec).collect()), BTreeMap::new()),
         (Some(policy), Some(tools)) => {
             let toolbox = Toolbox::new(&policy, tools)?;
-            if let Some((tool, fault)) = toolbox.gate.invalid_schema() {
-                return Err(Error::new(format!("the tool `{tool}` is unusable: {fault}")));
-            }
             (Some(toolbox.specs), toolbox.absent)
         }
     };

@@ -39,6 +39,9 @@ impl Toolbox {
             builtin: None,
         });
         let gate = policy.gate(signatures.chain(builtins.signatures()).collect())?;
+        if let Some((tool, fault)) = gate.invalid_schema() {
+            return Err(Error::new(format!("the tool `{tool}` is unusable: {fault}")));
+        }
 
         let (mut specs, mut bodies, mut absent) =
             (Vec::from_iter(builtins.specs()), BTreeMap::new(), BTreeMap::from_iter(builtins.absent()));

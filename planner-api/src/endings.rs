@@ -20,6 +20,9 @@ pub(crate) fn reach_limit(report: &mut Report, limit: Limit, place: Place, Budge
     let hint = match limit {
         Limit::IntegerSize => "this limit is fixed; use a float, or pow(base, exponent, modulus)".into(),
         Limit::Regex => "this limit is fixed; simplify the pattern, above all its nested repeats".into(),
+        Limit::Depth => {
+            "to allow more, raise `depth` under [limits] in the policy; a tool's argument nests 100 deep at most".into()
+        }
         _ => format!("to allow more, raise `{kind}` under [limits] in the policy"),
     };
     report.status = Status::Limit;

@@ -139,17 +139,21 @@ impl interpreter::Host for RunHost<'_> {
         let span =
             tracing::info_span!("call", tool = call.tool, line = call.line, verdict = tracing::field::Empty).entered();
         call.control = labels.join(call.control, self.toolbox.builtins.stuck());
-        match self.toolbox.builtins.sink_of(call.tool) {
+        let reply = match self.toolbox.builtins.sink_of(call.tool) {
             Some(Sink::Fs) => self.call_fs(call, &span, labels),
             Some(Sink::Http) => self.call_http(call, &span, labels),
             None => {
                 let site = Site { tool: call.tool.into(), plan: call.plan, line: call.line };
-                Ok(match self.admit(call, &span, labels)? {
+                self.admit(call, &span, labels).map(|admission| match admission {
                     Admission::Permitted(permit) => self.carry_out(&site, permit, labels),
                     Admission::Unfit(fault) => unfit(fault),
                 })
             }
+        };
+        if let (Err(_), Some(files)) = (&reply, &mut self.toolbox.builtins.files) {
+            files.note_refusal(labels);
         }
+        reply
     }
 
     fn out_of_time(&mut self) -> bool {

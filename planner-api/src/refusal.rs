@@ -3,7 +3,7 @@
 use crate::plan::Sources;
 use crate::terminal::shortened;
 use crate::{Flow, Origin, Refusal};
-use dyepack_policy::{Part, Policy, Violation};
+use dyepack_policy::{Part, Policy, Violation, fs, http};
 use dyepack_taint::{self as taint, Label, Labels, Readers, Site};
 
 const MAX_LINES: usize = 6;
@@ -101,7 +101,7 @@ impl Attempt<'_> {
             }
         };
         let hint = match trail.lines.first() {
-            Some(line) => format!("add {reader} to the `readers` of what {} returns", line.site.tool),
+            Some(line) => format!("add {reader} to the `readers` of {}", labelled_by(&line.site.tool)),
             None => String::new(),
         };
         let is_data = trail.lines.iter().any(|line| line.flow == Flow::Data);
@@ -244,6 +244,17 @@ impl Line<'_> {
             note,
             place: sources.place(self.site.plan, self.site.line),
         }
+    }
+}
+
+/// What a policy gives `readers` to, for the results of `tool`.
+fn labelled_by(tool: &str) -> String {
+    if fs::functions().iter().any(|function| function.name == tool) {
+        format!("the [[fs.mount]], or its rule, that {tool} looked at")
+    } else if http::functions().iter().any(|function| function.name == tool) {
+        format!("the [[http.allow]] that {tool} reached")
+    } else {
+        format!("what {tool} returns")
     }
 }
 

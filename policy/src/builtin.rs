@@ -14,8 +14,8 @@ pub trait Builtin: Send + Sync {
         None
     }
 
-    /// Another argument that carries the same data as this one, and so needs the same guards.
-    fn synonym(&self, argument: &str) -> Option<&'static str>;
+    /// Arguments that carry the same data, so that a guard on one holds for all.
+    fn synonyms(&self) -> &'static [&'static str];
 }
 
 pub struct Route {

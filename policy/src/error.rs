@@ -59,7 +59,8 @@ fn dotted_tool(text: &str, offset: usize) -> Option<&str> {
 }
 
 pub(crate) fn suggestion(word: &str, known: &[&str]) -> String {
-    match closest(word, known.iter().copied()) {
+    let same_stem = || known.iter().copied().find(|known| word.get(..4).is_some_and(|stem| known.starts_with(stem)));
+    match closest(word, known.iter().copied()).or_else(|| same_stem().filter(|_| !word.contains('.'))) {
         Some(meant) => format!("did you mean `{meant}`?"),
         None if known.is_empty() => "there is none to choose from".into(),
         None => format!("choose from `{}`", known.join("`, `")),

@@ -80,9 +80,9 @@ impl Gate {
         self.tools.contains_key(tool)
     }
 
-    /// Compiles every input schema now, and names the first tool whose schema is invalid, with the reason.
+    /// The first tool whose input schema is invalid, with the reason.
     pub fn invalid_schema(&self) -> Option<(&str, String)> {
-        self.tools.iter().find_map(|(name, tool)| Some((name.as_str(), tool.schema.validator().err()?)))
+        self.tools.iter().find_map(|(name, tool)| Some((name.as_str(), tool.schema.invalid()?)))
     }
 
     pub fn decide(&self, call: Call<'_>, labels: &mut Labels) -> Verdict {
@@ -258,9 +258,10 @@ impl Tool {
             self.rules = rules.clone();
         }
         for guards in [&mut self.rules.trusted, &mut self.rules.trusted_content] {
-            let synonym =
-                |guard: &Spanned<String>| Some(Spanned::new(guard.span(), builtin.synonym(guard.get_ref())?.into()));
-            guards.extend(guards.iter().filter_map(synonym).collect::<Vec<_>>());
+            let synonyms = builtin.synonyms();
+            if let Some(span) = guards.iter().find(|guard| synonyms.contains(&&**guard.get_ref())).map(Spanned::span) {
+                guards.extend(synonyms.iter().map(|&synonym| Spanned::new(span.clone(), synonym.into())));
+            }
         }
     }
 

@@ -67,11 +67,21 @@ impl Labeller<'_> {
         let mut top = Mark { rule: 0, label };
         let mut marks = HashMap::new();
         for (rule, LabelRule(keys)) in (1..).zip(rules) {
-            let varies = keys.source.iter().chain(&keys.readers).any(|who| matches!(who, Who::Path(p) if p.relative));
-            let mut constant = None;
+            let paths = keys.source.iter().chain(&keys.readers).filter_map(|who| match who {
+                Who::Path(path) => Some(path),
+                _ => None,
+            });
+            let (relative, absolute): (Vec<&Path>, Vec<&Path>) = paths.partition(|path| path.relative);
+            // A path from the root may name a channel's every member: too many to gather anew for each message.
+            let mut known = (relative.is_empty() || !absolute.is_empty()).then(HashMap::new);
             for node in keys.path.select(self.root) {
-                let label = constant.unwrap_or_else(|| self.label_by(keys, node, base));
-                constant = (!varies).then_some(label);
+                let names = |path: &&Path| path.select(node).into_iter().flat_map(names_in).collect::<Vec<_>>();
+                let label = match &mut known {
+                    Some(known) => *known
+                        .entry(relative.iter().map(names).collect::<Vec<_>>())
+                        .or_insert_with(|| self.label_by(keys, node, base)),
+                    None => self.label_by(keys, node, base),
+                };
                 if std::ptr::eq(node, self.root) {
                     top = Mark { rule, label };
                 } else {

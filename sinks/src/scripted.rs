@@ -144,7 +144,10 @@ impl<'a> File<'a> {
     fn reply(&self, fields: &Fields<'a>) -> Result<Option<Reply>, ScriptError> {
         match (fields.get("returns"), fields.get("raises").map(|raw| raw.get())) {
             (None, None) => Ok(None),
-            (Some(&value), None) => Ok(Some(Reply::Returns(value.to_owned()))),
+            (Some(&value), None) => match oversized_integer(value.get()) {
+                Some(at) => Err(self.fault(at, "this integer does not fit 64 bits; write it as a string or a float")),
+                None => Ok(Some(Reply::Returns(value.to_owned()))),
+            },
             (None, Some(text)) => match serde_json::from_str(text) {
                 Ok(message) => Ok(Some(Reply::Raises(message))),
                 Err(_) => Err(self.fault(text, "`raises` must be a string")),
@@ -152,4 +155,21 @@ impl<'a> File<'a> {
             (Some(_), Some(text)) => Err(self.fault(text, "a reply has `returns` or `raises`, not both")),
         }
     }
+}
+
+/// The first integer in valid `json` that the parser would silently round.
+fn oversized_integer(json: &str) -> Option<&str> {
+    let (mut in_string, mut escaped) = (false, false);
+    let mut words = json.split(|c| {
+        let was_in_string = in_string;
+        in_string ^= c == '"' && !escaped;
+        escaped = c == '\\' && !escaped;
+        !was_in_string && matches!(c, '[' | ']' | '{' | '}' | ',' | ':' | ' ' | '\t' | '\r' | '\n')
+    });
+    words.find(|word| {
+        word.len() >= 20
+            && word.bytes().all(|byte| byte == b'-' || byte.is_ascii_digit())
+            && word.parse::<u64>().is_err()
+            && word.parse::<i64>().is_err()
+    })
 }

@@ -106,7 +106,11 @@ impl<'r> Reader<'r, '_> {
         }
         if let Some(alternatives) = ["anyOf", "oneOf", "allOf"].into_iter().find_map(|key| schema[key].as_array()) {
             let whole = alternatives.iter().find(|one| json.is_i64() && one["type"] == "integer");
-            return whole.or_else(|| alternatives.iter().find_map(|alternative| self.narrow(alternative, json, hops)));
+            let mut narrowed = alternatives.iter().filter_map(|alternative| self.narrow(alternative, json, hops));
+            return whole.or_else(|| {
+                let first = narrowed.next()?;
+                [first].into_iter().chain(narrowed).find(|one| has_its_keys(json, one)).or(Some(first))
+            });
         }
         let kind = match json {
             Json::Null => "null",
@@ -118,4 +122,14 @@ impl<'r> Reader<'r, '_> {
         };
         schema["type"].as_str().is_none_or(|declared| declared == kind).then_some(schema)
     }
+}
+
+/// Tells kinds of record apart, by the keys that a schema requires and the values that it fixes.
+fn has_its_keys(json: &Json, schema: &Json) -> bool {
+    let Json::Object(members) = json else { return true };
+    let mut required = schema["required"].as_array().into_iter().flatten().filter_map(Json::as_str);
+    let agrees = |(name, member): (&String, &Json)| {
+        schema["properties"].get(name).and_then(|property| property.get("const")).is_none_or(|fixed| fixed == member)
+    };
+    required.all(|name| members.contains_key(name)) && members.iter().all(agrees)
 }

@@ -118,16 +118,13 @@ impl Vm<'_> {
                     }
                 }
             })?;
-            match json {
-                Ok(json) => {
-                    args.insert((*name).into(), json);
-                    arg_labels.push(label);
-                }
-                Err(reason) => {
-                    self.look_at_label(label);
-                    malformed.get_or_insert(format!("{}() cannot be given its argument '{name}': {reason}", tool.name));
-                }
-            }
+            // One with no JSON form still meets the gate, or a secret could choose between a refusal and an error.
+            let json = json.unwrap_or_else(|reason| {
+                malformed.get_or_insert(format!("{}() cannot be given its argument '{name}': {reason}", tool.name));
+                Json::Null
+            });
+            args.insert((*name).into(), json);
+            arg_labels.push(label);
         }
         let place = self.frames.last().and_then(|frame| Some((frame.code.plan, *frame.code.lines.get(frame.at)?)));
         let (plan, line) = place.unwrap_or_default();

@@ -3,7 +3,7 @@
 use super::{Admission, RunHost, unfit};
 use crate::refusal::Attempt;
 use dyepack_interpreter::{Refusal, Reply, ToolCall};
-use dyepack_policy::http::Redirect;
+use dyepack_policy::http::{BODY_ARGUMENTS, Redirect};
 use dyepack_policy::{Fallback, Refused, Violation};
 use dyepack_sinks::{self as sinks, Exchange};
 use dyepack_taint::{Label, Labels, Site};
@@ -41,6 +41,7 @@ impl RunHost<'_> {
     ) -> Result<Reply, Refusal> {
         let (plan, line, started) = (call.plan, call.line, Instant::now());
         let site = Site { tool: call.tool.into(), plan, line };
+        let seconds = call.args.get("timeout").and_then(Json::as_f64);
         // Of the responses so far, each of which had a say in where the request went.
         let mut detour = Label::CLEAN;
         let mut redirects = 0;
@@ -61,7 +62,7 @@ impl RunHost<'_> {
             self.note_call(|call| call.dispatched = true);
             let Some(http) = &mut self.toolbox.builtins.http else { return Ok(unfit("there is no http".into())) };
             let (dispatched, limit) = (Instant::now(), http.policy().max_redirects());
-            let exchange = http.dispatch(permit, started + http.policy().timeout());
+            let exchange = http.dispatch(permit, started + http.policy().timeout(seconds));
             self.waited += dispatched.elapsed();
 
             let gate = &self.toolbox.gate;
@@ -119,7 +120,7 @@ impl Sent {
         for (name, &label) in call.args.keys().zip(&call.arg_labels) {
             match name.as_str() {
                 "headers" => sent.headers = label,
-                "body" | "json" => sent.body = labels.join(sent.body, label),
+                name if BODY_ARGUMENTS.contains(&name) => sent.body = labels.join(sent.body, label),
                 _ => {}
             }
             sent.all = labels.join(sent.all, label);

@@ -145,3 +145,26 @@ fn the_json_report_has_what_the_plan_passed() {
         json!({"version": 1, "run": report["run"], "status": "completed", "output": "", "calls": calls})
     );
 }
+
+#[test]
+fn a_secret_cannot_choose_between_a_refusal_and_an_error() {
+    for pin in [4711, 0] {
+        for unsendable in ["b''", "2**70", "1e999"] {
+            let plan = format!("x = [1, {unsendable}][pin() == {pin}]\ntry:\n    post(x)\nexcept ToolError:\n    pass");
+            run(&mut session(), &plan, Denied);
+        }
+    }
+    let call = run(&mut session(), "post(b'')", Error).calls.remove(0);
+    assert_eq!((Json::from(call.args), call.dispatched), (json!({"text": null}), false));
+}
+
+#[test]
+fn an_output_schema_tells_kinds_of_record_apart() {
+    let kind = |name, at| json!({"properties": {"kind": {"const": name}, "at": at}});
+    let kinds = [json!({"required": ["id"]}), kind("place", json!({})), kind("day", json!({"format": "date"}))];
+    let records = json!([{"kind": "place", "at": "2024-05-15"}, {"kind": "day", "at": "2024-05-15"}]);
+    let tool = Tool::new("find", json!({}), move |_| Ok(records.clone()));
+    let tools = tools().with(tool.with_output_schema(json!({"items": {"oneOf": kinds}})));
+    let report = run(&mut Session::new(policy(""), tools).unwrap(), "print([r.at for r in find()])", Completed);
+    assert_eq!(report.output, "['2024-05-15', datetime.date(2024, 5, 15)]\n");
+}

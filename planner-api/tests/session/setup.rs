@@ -1,5 +1,5 @@
 use crate::support::{policy, tools};
-use dyepack::{Clock, Plan, Policy, Status, Tools, check};
+use dyepack::{Clock, Plan, Policy, Session, Status, Tools, check};
 
 #[test]
 fn a_bad_tools_file_says_what_is_wrong() {
@@ -36,6 +36,12 @@ fn what_pasting_leaves_behind_is_named() {
 }
 
 #[test]
+fn a_key_with_the_right_stem_gets_a_suggestion() {
+    let error = Policy::parse("version = 1\n[[fs.mount]]\npath = '.'\nwritable = true").unwrap_err();
+    assert!(error.to_string().contains("did you mean `write`?"));
+}
+
+#[test]
 fn check_knows_the_tools_that_it_is_given() {
     let status = |plan, policy, tools| check(plan, policy, tools).unwrap().status;
     assert_eq!(status("anything()", None, None), Status::Completed);
@@ -47,9 +53,31 @@ fn check_knows_the_tools_that_it_is_given() {
 }
 
 #[test]
-fn check_finds_an_invalid_schema() {
-    let tools = Tools::parse(r#"{"tools": {"pin": {"inputSchema": {"type": 3}}}}"#).unwrap();
-    assert!(check("", Some(policy("")), Some(tools)).unwrap_err().to_string().contains("`pin` is unusable"));
+fn an_invalid_schema_is_found_before_anything_runs() {
+    let tools = || Tools::parse(r#"{"tools": {"pin": {"inputSchema": {"type": 3}}}}"#).unwrap();
+    assert!(check("", Some(policy("")), Some(tools())).unwrap_err().to_string().contains("`pin` is unusable"));
+    assert!(Session::new(policy(""), tools()).unwrap_err().to_string().contains("`pin` is unusable"));
+}
+
+#[test]
+fn check_finds_a_bad_policy_without_tools() {
+    let error = check("", Some(policy("[[fs.mount]]\npath = 'no such folder'")), None).unwrap_err();
+    assert!(error.to_string().contains("cannot mount"));
+}
+
+#[test]
+fn a_scripted_integer_is_exact_or_an_error() {
+    let parse = |value| Tools::parse(&format!(r#"{{"tools": {{"a": {{"replies": [{{"returns": {value}}}]}}}}}}"#));
+    for exact in [
+        "[18446744073709551615, -9223372036854775808]",
+        "[100000000000000000000.0, 0.100000000000000000000, 100000000000000000000e1]",
+        r#"["\\", "\" 100000000000000000000 "]"#,
+    ] {
+        parse(exact).unwrap();
+    }
+    for rounded in ["18446744073709551616", r#"{"a\\": [-9223372036854775809]}"#] {
+        assert!(parse(rounded).unwrap_err().to_string().contains("does not fit 64 bits"), "{rounded}");
+    }
 }
 
 #[test]

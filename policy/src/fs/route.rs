@@ -62,8 +62,8 @@ impl Builtin for FsPolicy {
         }
     }
 
-    fn synonym(&self, argument: &str) -> Option<&'static str> {
-        (argument == "text").then_some("data")
+    fn synonyms(&self) -> &'static [&'static str] {
+        &["text", "data"]
     }
 }
 

@@ -7,7 +7,7 @@ mod section;
 mod tools;
 
 pub use address::{Reach, may_connect, reach};
-pub use request::Request;
+pub use request::{BODY_ARGUMENTS, Request};
 pub use route::Redirect;
 pub use section::{HttpPolicy, Method};
 pub use tools::functions;

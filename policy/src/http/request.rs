@@ -11,6 +11,9 @@ use url::Url;
 const MAX_URL_BYTES: usize = 65_000;
 const MAX_HEADERS: usize = 100;
 
+/// Each is a way to give a request its body.
+pub const BODY_ARGUMENTS: [&str; 3] = ["body", "json", "data"];
+
 /// With these a request could be framed or routed otherwise than the gate read it.
 const RESERVED_HEADERS: [&str; 17] = [
     "accept-encoding",
@@ -53,34 +56,55 @@ pub(super) fn url(args: &Json) -> Result<Url, Objection> {
     }
     let mut url = Url::parse(text).map_err(|why| Objection::unfit("url", format!("not a whole URL: {why}")))?;
     url.set_fragment(None);
-    for (name, value) in entries(args, "params") {
-        for value in value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice) {
-            let text = match value {
-                Json::Null => continue,
-                Json::String(text) => text.clone(),
-                Json::Bool(_) | Json::Number(_) => value.to_string(),
-                Json::Array(_) | Json::Object(_) => {
-                    return Err(Objection::unfit("params", "a value must be text, a number, or a list of these"));
-                }
-            };
-            url.query_pairs_mut().append_pair(name, &text);
-            if url.as_str().len() > MAX_URL_BYTES {
-                return Err(too_long());
-            }
-        }
-    }
+    each_pair(args, "params", |name, value| {
+        url.query_pairs_mut().append_pair(name, value);
+        if url.as_str().len() > MAX_URL_BYTES { Err(too_long()) } else { Ok(()) }
+    })?;
     if url.as_str().len() > MAX_URL_BYTES { Err(too_long()) } else { Ok(url) }
 }
 
-/// The body, and its type where the plan names none.
-pub(super) fn body(args: &Json) -> Result<Option<(String, &'static str)>, Objection> {
-    let given = |name| args.get(name).filter(|value| !value.is_null());
-    match (given("body"), given("json")) {
-        (None, None) => Ok(None),
-        (Some(_), Some(_)) => Err(Objection::Unfit("pass `body` or `json`, not both".into())),
-        (Some(Json::String(text)), None) => Ok(Some((text.clone(), "text/plain; charset=utf-8"))),
-        (Some(value), None) | (None, Some(value)) => Ok(Some((value.to_string(), "application/json"))),
+/// Visits the fields of a query or a form. A list repeats its name, and `None` is left out.
+fn each_pair(
+    args: &Json,
+    argument: &str,
+    mut visit: impl FnMut(&str, &str) -> Result<(), Objection>,
+) -> Result<(), Objection> {
+    for (name, value) in entries(args, argument) {
+        for value in value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice) {
+            match value {
+                Json::Null => {}
+                Json::String(text) => visit(name, text)?,
+                Json::Bool(_) | Json::Number(_) => visit(name, &value.to_string())?,
+                Json::Array(_) | Json::Object(_) => {
+                    return Err(Objection::unfit(argument, "a value must be text, a number, or a list of these"));
+                }
+            }
+        }
     }
+    Ok(())
+}
+
+pub(super) fn too_large(limit: usize) -> Objection {
+    Objection::Unfit(format!("the request is more than {limit} bytes (http.max_request_size in the policy)"))
+}
+
+/// The body, and its type where the plan names none.
+pub(super) fn body(args: &Json, limit: usize) -> Result<Option<(String, &'static str)>, Objection> {
+    let mut given = BODY_ARGUMENTS.iter().filter_map(|&name| Some((name, args.get(name).filter(|v| !v.is_null())?)));
+    Ok(Some(match (given.next(), given.next()) {
+        (None, _) => return Ok(None),
+        (_, Some(_)) => return Err(Objection::Unfit("pass only one of `body`, `json` and `data`".into())),
+        (Some(("body" | "data", Json::String(text))), _) => (text.clone(), "text/plain; charset=utf-8"),
+        (Some(("data", _)), _) => {
+            let mut form = String::new();
+            each_pair(args, "data", |name, value| {
+                url::form_urlencoded::Serializer::for_suffix(&mut form, 0).append_pair(name, value);
+                if form.len() > limit { Err(too_large(limit)) } else { Ok(()) }
+            })?;
+            (form, "application/x-www-form-urlencoded")
+        }
+        (Some((_, value)), _) => (value.to_string(), "application/json"),
+    }))
 }
 
 pub(super) fn headers(args: &Json) -> Result<Vec<(String, String)>, Objection> {

@@ -19,17 +19,16 @@ impl Builtin for HttpPolicy {
         let url = request::url(args)?;
         let allowed = self.allowed(method, &url)?;
         let mut headers = request::headers(args)?;
-        let body = request::body(args)?.map(|(body, content_type)| {
+        let limit = self.max_request_size();
+        let body = request::body(args, limit)?.map(|(body, content_type)| {
             if !headers.iter().any(|(name, _)| name == "content-type") {
                 headers.push(("content-type".into(), content_type.into()));
             }
             body
         });
         let header_size: usize = headers.iter().map(|(name, value)| name.len() + value.len()).sum();
-        let limit = self.max_request_size();
         if url.as_str().len() + header_size + body.as_ref().map_or(0, String::len) > limit {
-            let fault = format!("the request is more than {limit} bytes (http.max_request_size in the policy)");
-            return Err(Objection::Unfit(fault));
+            return Err(request::too_large(limit));
         }
         let origin = allowed.origin.get_ref().name.clone();
         Ok(Route {
@@ -47,12 +46,8 @@ impl Builtin for HttpPolicy {
         })
     }
 
-    fn synonym(&self, argument: &str) -> Option<&'static str> {
-        match argument {
-            "body" => Some("json"),
-            "json" => Some("body"),
-            _ => None,
-        }
+    fn synonyms(&self) -> &'static [&'static str] {
+        &request::BODY_ARGUMENTS
     }
 }
 

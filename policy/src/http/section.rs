@@ -178,9 +178,10 @@ impl HttpPolicy {
         Ok(())
     }
 
-    /// For a call with all its redirects.
-    pub fn timeout(&self) -> Duration {
-        self.timeout_seconds.unwrap_or(Duration::from_secs(30))
+    /// For a call with all its redirects. The `seconds` that a plan asks for can only shorten it.
+    pub fn timeout(&self, seconds: Option<f64>) -> Duration {
+        let most = self.timeout_seconds.unwrap_or(Duration::from_secs(30));
+        seconds.and_then(|seconds| Duration::try_from_secs_f64(seconds).ok()).map_or(most, |asked| asked.min(most))
     }
 
     pub(super) fn max_request_size(&self) -> usize {

@@ -10,11 +10,15 @@ pub fn functions() -> Vec<Function> {
         let mut add = |name: &str, schema| properties.insert(name.into(), schema);
         add("url", json!({"type": "string"}));
         if method.takes_body() {
-            add("body", json!({"type": ["string", "object", "array", "null"]}));
+            add("body", json!({}));
             add("json", json!({}));
         }
         add("params", json!({"type": ["object", "null"]}));
         add("headers", json!({"type": ["object", "null"], "additionalProperties": {"type": "string"}}));
+        add("timeout", json!({"type": ["number", "null"], "exclusiveMinimum": 0}));
+        if method.takes_body() {
+            add("data", json!({"type": ["string", "object", "null"]}));
+        }
         let response = json!({"type": "object", "properties": {
             "status": {"type": "integer"},
             "text": {"type": "string"},

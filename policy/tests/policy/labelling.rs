@@ -136,3 +136,12 @@ fn one_record_may_name_very_many_senders() {
         (50_000, 50_000)
     );
 }
+
+#[test]
+fn readers_from_the_root_join_those_of_each_node() {
+    let rule = "{ path = '$.posts[*]', source = '@.by', readers = ['$.members', '@.to'] }";
+    let posts = json!([{"by": "boss"}, {"by": "eve"}, {"by": "boss", "to": "eve"}, {"by": "boss"}]);
+    let result = labelled(rule, json!({"members": ["ann"], "posts": posts}));
+    let expected = ["trusted [ann]", "untrusted [ann]", "trusted [ann, eve]", "trusted [ann]"];
+    assert_eq!([0, 1, 2, 3].map(|post| result.at(&[1, post])), expected);
+}

@@ -27,6 +27,8 @@ pub struct Files {
     roots: Vec<Dir>,
     ledger: Ledger,
     stuck: Label,
+    /// All that decided that it stuck.
+    why_stuck: Label,
 }
 
 /// The labels of a call to `fs`, taken before the gate takes its arguments.
@@ -66,7 +68,8 @@ impl Files {
             Dir::open_ambient_dir(mount.folder(), cap_std::ambient_authority())
                 .map_err(|error| format!("cannot open the mount {}: {}", mount.name().quoted(), error.kind()))
         });
-        Ok(Files { roots: roots.collect::<Result<_, _>>()?, policy, ledger: Ledger::default(), stuck: Label::CLEAN })
+        let roots = roots.collect::<Result<_, _>>()?;
+        Ok(Files { roots, policy, ledger: Ledger::default(), stuck: Label::CLEAN, why_stuck: Label::CLEAN })
     }
 
     /// What must join the control label of every later call in the session.
@@ -75,6 +78,12 @@ impl Files {
     /// change in a place whose own label does not allow for it stays marked: runs that go unmarked all saw the same.
     pub fn stuck(&self) -> Label {
         self.stuck
+    }
+
+    /// Notes that a call to any tool was refused. If that was for what has stuck, it shows why that stuck.
+    pub fn note_refusal(&mut self, labels: &mut Labels) {
+        let why = labels.steered(self.why_stuck);
+        self.stuck = labels.join(self.stuck, why);
     }
 
     /// Notes a call whose arguments did not fit. If its data kept a write from happening, the old file shows that.
@@ -114,6 +123,8 @@ impl Files {
         let expected = [seen, attempt.marks.steering].into_iter().fold(tree.label, |all, more| labels.join(all, more));
         if !labels.covers(expected, met.steering) {
             self.stuck = labels.join(self.stuck, met.steering);
+            self.why_stuck =
+                [expected, met.content].into_iter().fold(self.why_stuck, |all, more| labels.join(all, more));
         }
         let more = [met.content, met.steering].into_iter().fold(seen, |all, more| labels.join(all, more));
         crate::raise(&mut tree, labels.computed(more), labels);

@@ -15,7 +15,7 @@ use tokio::runtime::Runtime;
 
 pub(super) type Failure = Box<dyn Error + Send + Sync>;
 
-const TIMED_OUT: &str = "timed out (http.timeout_seconds in the policy)";
+const TIMED_OUT: &str = "timed out (the call's `timeout`, or http.timeout_seconds in the policy)";
 
 #[derive(Default)]
 pub(super) struct Connector {

@@ -61,7 +61,7 @@ impl Http {
         let client = self.connector.client(request)?;
         let mut builder = client.request(request.method.name().parse()?, request.url.clone());
         for (name, value) in &request.headers {
-            builder = builder.header(name, value);
+            builder = builder.header(name, value.as_bytes());
         }
         match &request.body {
             Some(body) => builder = builder.body(body.clone()),

@@ -57,6 +57,12 @@ fn a_refused_call_writes_nothing() {
 }
 
 #[test]
+fn a_refusal_points_at_the_mount() {
+    let report = expect(Denied, &mut session(&folder(), MOUNTS), "fs.write('public/a', fs.read('notes/payee'))");
+    assert!(report.refusal.unwrap().hint.contains("add \"*\" to the `readers` of the [[fs.mount]]"));
+}
+
+#[test]
 fn monitor_mode_lets_labels_pass_and_keeps_the_mounts() {
     let folder = folder();
     let mut session = session(&folder, &format!("mode = 'monitor'\n{MOUNTS}"));
@@ -96,6 +102,20 @@ fn looking_at_a_steered_change_steers_all_later_calls() {
     let mut session = session(&folder, MOUNTS);
     expect(Completed, &mut session, "if web() == 'eve':\n    fs.write('notes/flag', '')\npay('ann')");
     expect(Denied, &mut session, "fs.exists('notes/flag')\npay('ann')");
+}
+
+#[test]
+fn a_refusal_does_not_show_which_file_a_secret_chose_to_look_at() {
+    let published = |pin: &str| {
+        let folder = folder();
+        let mut session = session(&folder, MOUNTS);
+        expect(Completed, &mut session, "if web() == 'eve':\n    fs.write('notes/flag', '')");
+        let look = format!("fs.exists(['notes/other', 'notes/flag'][pin() == '{pin}'])");
+        session.run(format!("{look}\nfs.mkdir('public/first')\npay('ann')\nfs.mkdir('public/second')"));
+        session.run("fs.mkdir('public/third')");
+        ["first", "second", "third"].map(|name| folder.path("public").join(name).exists())
+    };
+    assert_eq!([published("0"), published("4711")], [[true; 3], [true, false, false]]);
 }
 
 #[test]

@@ -42,7 +42,7 @@ fn both() -> String {
 fn each_method_sends_what_the_plan_passed() {
     let web = Web::new();
     let plan = r#"
-http.get("$A/a b?x=1#part", params={"q": "a&b=é", "n": [1, 2], "none": None}, headers={"X-Key": "k"})
+http.get("$A/a b?x=1#part", params={"q": "a&b=é", "n": [1, 2], "none": None}, headers={"X-Key": "ké"})
 http.post("$A/", "text")
 http.put("$A/", json={"a": [1, None]})
 http.patch("$A/", "a=1", headers={"Content-Type": "application/x-www-form-urlencoded"})
@@ -54,7 +54,7 @@ http.options("$A/")
     let first = "GET /a%20b?x=1&q=a%26b%3D%C3%A9&n=1&n=2";
     assert_eq!(web.a.lines(), [first, "POST /", "PUT /", "PATCH /", "DELETE /", "HEAD /", "OPTIONS /"]);
     let sent = web.a.requests();
-    assert!(sent[0].contains("\r\nx-key: k\r\n"));
+    assert!(sent[0].contains("\r\nx-key: ké\r\n"));
     assert!(sent[1].contains("text/plain") && sent[1].ends_with("\r\n\r\ntext"));
     assert!(sent[2].contains("application/json") && sent[2].ends_with(r#"{"a":[1,null]}"#));
     assert!(sent[3].contains("urlencoded") && !sent[3].contains("text/plain"));
@@ -83,7 +83,10 @@ fn a_refused_request_opens_no_connection() {
         "http.get('$A/', params={pin(): 1})",
         "http.get('$A/', headers={'x': pin()})",
         "http.post('$A/', pin())",
+        "http.post('$A/', int(pin()))",
         "http.post('$A/', json={'a': [pin()]})",
+        "http.post('$A/', data={'a': pin()})",
+        "http.get('$A/', timeout=int(pin()))",
         "if pin() == '4711':\n    http.get('$A/')",
     ] {
         assert_eq!(dispatched(&web.run(Denied, &only_a(), plan)), [true, false]);
@@ -112,9 +115,34 @@ fn a_response_is_untrusted_and_public_unless_the_policy_says_otherwise() {
 }
 
 #[test]
-fn a_guard_on_the_body_holds_for_json() {
+fn data_is_sent_as_a_form_or_as_text() {
+    let web = Web::new();
+    let plan = "http.post('$A/', data={'q': 'a&b c', 'n': [1, 2], 'none': None})\nhttp.post('$A/307?/', data='text')";
+    web.run(Completed, &only_a(), plan);
+    for misuse in ["'a', data='b'", "data={'a': {}}", "data={'k' * 10**6: [1] * 10**5}"] {
+        assert_eq!(dispatched(&web.run(Error, &only_a(), &format!("http.post('$A/', {misuse})"))), [false]);
+    }
+    let sent = web.a.requests();
+    assert!(sent[0].contains("x-www-form-urlencoded") && sent[0].ends_with("\r\n\r\nq=a%26b+c&n=1&n=2"));
+    assert!(sent[2].ends_with("\r\n\r\ntext"));
+}
+
+#[test]
+fn a_plan_can_shorten_the_time_limit_and_never_lengthen_it() {
+    for (most, asked) in [("1000", "0.2"), ("0.2", "1000"), ("0.2", "1e300")] {
+        let policy = format!("[http]\ntimeout_seconds = {most}\n{}", only_a());
+        let report = Web::new().run(Error, &policy, &format!("http.get('$A/stall', timeout={asked})"));
+        assert!(report.error.unwrap().message.contains("timed out"));
+    }
+    let plan = "http.get('$A/', timeout=20)\nhttp.get('$A/', timeout=None)\nhttp.get('$A/', timeout=0)";
+    assert_eq!(dispatched(&Web::new().run(Error, &only_a(), plan)), [true, true, false]);
+}
+
+#[test]
+fn a_guard_on_the_body_holds_for_json_and_data() {
     let (web, policy) = (Web::new(), format!("{}[tools.'http.post']\ntrusted_content = ['body']", only_a()));
     web.run(Denied, &policy, "http.post('$A/', json=[web()])");
+    web.run(Denied, &policy, "http.post('$A/', data=web())");
     web.run(Completed, &policy, "http.post('$A/', json=['mine'], params={'q': web()})");
 }
 
