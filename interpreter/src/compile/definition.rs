@@ -202,7 +202,8 @@ impl<'a> Compiler<'a> {
             let Some(ty) = self.library_type(base.as_subscript_expr().map_or(base, |generic| &generic.value)) else {
                 continue;
             };
-            if !ty.extensible && !(may_be_enum && ["str", "int"].contains(&ty.name)) {
+            let is_mixin = may_be_enum && ["str", "int"].contains(&ty.name);
+            if !ty.extensible && !is_mixin {
                 let hint = "Use it as it is, or keep one in an attribute.";
                 self.reject(base, format!("a class cannot extend `{}`", ty.name), hint);
             }

@@ -64,11 +64,8 @@ impl<'a> Compiler<'a> {
 
     pub(super) fn load(&mut self, name: &ast::ExprName) -> Src {
         let (id, home) = (name.id.as_str(), self.home(&name.id));
-        if let Some(class) = self.annotating {
-            let is_sure = matches!(home, Some(Home::Register(register)) if self.unit.is_bound(register));
-            if id == class || (self.lazy_annotations && self.unit.is_top_level && !is_sure) {
-                return self.constant(id);
-            }
+        if self.is_forward_reference(id) {
+            return self.constant(id);
         }
         match home {
             Some(home) => self.load_home(id, home),

@@ -89,7 +89,7 @@ impl Vm<'_> {
 /// The C3 order of the ancestors of a class with these parents.
 fn linearize(parents: &[Rc<Class>]) -> Res<Vec<Rc<Class>>> {
     if parents.len() + parents.iter().map(|parent| parent.ancestors.len()).sum::<usize>() > MAX_ANCESTORS {
-        return Err(crate::Limit::Depth.into());
+        raise!(TYPE_ERROR, "a class may have at most {MAX_ANCESTORS} ancestors");
     }
     // Each is reversed, so that its head is its last.
     let mut lines: Vec<Vec<&Rc<Class>>> = parents.iter().map(|parent| parent.lineage().rev().collect()).collect();
