@@ -316,6 +316,11 @@ pub enum Op {
         state: u32,
         body: u32,
     },
+    /// What the generator of a loop that has just ended returned.
+    Returned {
+        dst: Dst,
+        state: u32,
+    },
     /// Where the paths of a branch may meet again.
     Meet,
 

@@ -86,3 +86,26 @@ for n in g:
     if n == 1:
         break
 print(3 in g, *g)
+
+
+def totals(items):
+    total = 0
+    for item in items:
+        total += item
+        yield item
+    return total
+
+
+def delegates():
+    first = yield from totals([1, 2])
+    second = yield from [3]
+    yield (first, second)
+
+
+print(list(delegates()))
+ended = totals([])
+for _ in range(2):
+    try:
+        next(ended)
+    except StopIteration as stop:
+        print(stop.args, stop.value)

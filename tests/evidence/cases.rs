@@ -3,6 +3,7 @@
 use crate::host::Inputs;
 use crate::promise::{Observer, Pair};
 use crate::session::{Session, Settings, on_big_stack};
+use dyepack_interpreter::Ending;
 
 pub fn cases(file: &str) -> Vec<(String, String)> {
     let text = std::fs::read_to_string(crate::in_crate("cases").join(file)).unwrap();
@@ -50,4 +51,15 @@ fn known_attempts_leak_nothing() {
         })
     };
     crate::assert_none(on_big_stack(|| cases("attempts.txt").iter().filter_map(leak).collect()));
+}
+
+#[test]
+fn the_examples_of_labels_end_as_they_say() {
+    let examples: Vec<_> = include_str!("../../docs/labels.md").split("```python\n").skip(1).collect();
+    assert!(examples.len() > 5);
+    for example in examples.into_iter().filter_map(|example| example.split("```").next()) {
+        let ending = on_big_stack(|| Session::run(example, all_at(3), Settings::standard()).trouble().cloned());
+        let status = ending.map_or("completed", |ending| if ending == Ending::Refused { "denied" } else { "failed" });
+        assert!(example.starts_with(&format!("# {status}\n")), "this {status}:\n{example}");
+    }
 }

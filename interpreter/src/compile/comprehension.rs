@@ -94,13 +94,11 @@ impl<'a> Compiler<'a> {
         });
     }
 
-    pub(super) fn yield_from(&mut self, inner: &'a ast::ExprYieldFrom) {
-        if self.unit.is_top_level {
-            self.reject(inner, "`yield from` is outside a function", "Put it in a `def`.");
-        }
+    pub(super) fn yield_from(&mut self, inner: &'a ast::ExprYieldFrom, dst: Dst) -> Op {
         let state = self.start_loop(|this| this.operand(&inner.value));
         self.for_each(state, None, None, |this, src| {
             this.emit_value(|dst| Op::Yield { dst, src });
         });
+        Op::Returned { dst, state }
     }
 }

@@ -177,6 +177,9 @@ impl<'a> Compiler<'a> {
                 Op::Import { dst, import: self.unit.code.imports.len() as u32 - 1 }
             }
             Expr::Await(awaited) if self.unit.is_top_level => return self.evaluate(&awaited.value, dst),
+            Expr::YieldFrom(inner) if !self.unit.is_top_level && self.unit.inner.is_empty() => {
+                self.yield_from(inner, dst)
+            }
             Expr::Yield(yielded) if !self.unit.is_top_level && self.unit.inner.is_empty() => {
                 let none = self.constant(Value::NONE);
                 Op::Yield { dst, src: yielded.value.as_ref().map_or(none, |value| self.operand(value)) }
@@ -359,9 +362,8 @@ fn unsupported(expr: &Expr) -> (&'static str, &'static str) {
         Expr::Await(_) => {
             ("`await` is accepted only at the top level", "Leave it out: tools are called like plain functions.")
         }
-        Expr::Yield(_) => ("`yield` is outside a function's own body", "Put it in a `def`, outside any comprehension."),
-        Expr::YieldFrom(_) => {
-            ("the value of `yield from` is not supported", "Use `yield from` as a statement of its own.")
+        Expr::Yield(_) | Expr::YieldFrom(_) => {
+            ("`yield` is outside a function's own body", "Put it in a `def`, outside any comprehension.")
         }
         Expr::Starred(_) => ("`*` cannot be used here", "Use it inside a list, a tuple, a set or a call."),
         Expr::TString(_) => ("t-strings are not supported", "Use an f-string."),

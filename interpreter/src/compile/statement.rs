@@ -22,7 +22,6 @@ impl<'a> Compiler<'a> {
         self.offset = stmt.start();
         match stmt {
             Stmt::Expr(ast::StmtExpr { value, .. }) => match &**value {
-                Expr::YieldFrom(inner) => self.yield_from(inner),
                 Expr::StringLiteral(_) | Expr::EllipsisLiteral(_) => {}
                 value => _ = self.operand(value),
             },

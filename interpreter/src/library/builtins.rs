@@ -1,6 +1,6 @@
 //! The builtins that work on any value.
 
-use super::exceptions::{ATTRIBUTE_ERROR, STOP_ITERATION};
+use super::exceptions::ATTRIBUTE_ERROR;
 use super::typing::protocols;
 use super::{dict, iteration, kinds, list, range, set, tuple, typing};
 use crate::Limit;
@@ -189,7 +189,7 @@ fn next(vm: &mut Vm, args: Args) -> Res {
         (other, None) => vm.call_special_unseen(other, "__next__", &[])?,
         (other, Some(_)) => iteration::next_of_instance(vm, other)?,
     };
-    item.or_else(|| args.optional(1).cloned()).ok_or_else(|| STOP_ITERATION.error_with(Vec::new()))
+    item.or_else(|| args.optional(1).cloned()).ok_or_else(|| vm.stop_iteration(&args[0]))
 }
 
 fn extreme(vm: &mut Vm, args: Args, name: &str, beats: CompareOp) -> Res {

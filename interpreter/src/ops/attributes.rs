@@ -2,6 +2,7 @@
 
 use crate::error::{Res, raise};
 use crate::library::{exceptions, pydantic};
+use crate::library::exceptions::STOP_ITERATION;
 use crate::value::{Args, Behaviour, Class, DictKind, Method, Native, Str, Type, Value};
 use crate::vm::Vm;
 use dyepack_taint::Label;
@@ -139,6 +140,10 @@ impl Vm<'_> {
             && let Some(found) = self.seek(class, object.label(), name, 0)
         {
             return self.bind(found, Some(object), &object.type_of()).map(Some);
+        }
+        if name.as_str() == "value" && object.is_instance_of(&STOP_ITERATION) {
+            let args = self.get_attribute(object, &Str::new("args"))?;
+            return Ok(Some(self.element(&args, 0).into()));
         }
         if name.as_str() == TYPE_OF {
             return Ok(Some(self.computed(object.type_of())));

@@ -1,7 +1,7 @@
 //! Iteration.
 
-use crate::error::{Res, raise};
-use crate::library::exceptions::INDEX_ERROR;
+use crate::error::{Res, Stop, raise};
+use crate::library::exceptions::{INDEX_ERROR, STOP_ITERATION};
 use crate::library::iteration::next_of_instance;
 use crate::library::kinds::ITERATOR;
 use crate::library::range::Range;
@@ -137,14 +137,31 @@ impl Vm<'_> {
             let Ok(mut state) = iter.stream.try_borrow_mut() else {
                 raise!(VALUE_ERROR, "generator already executing")
             };
-            let Some(stream) = state.as_deref_mut() else { return Ok(None) };
+            let Some(stream) = state.as_deref_mut() else {
+                iter.returned.take();
+                return Ok(None);
+            };
             let Some(item) = vm.nested(|vm| step(stream, vm))? else {
+                iter.returned.replace(stream.returned());
                 *state = None;
                 return Ok(None);
             };
             let label = vm.monitor.steer(reference.label(), vm.monitor.seen);
             Ok(Some(vm.marked(item, label)))
         })
+    }
+
+    /// What a generator that has just ended returned, unseen.
+    pub fn returned_by(&mut self, iterator: &Value) -> Option<Value> {
+        let through = self.open(iterator);
+        let Value::Iter(_, iter) = iterator else { return None };
+        iter.returned.borrow().clone().map(|value| self.marked(value, through))
+    }
+
+    /// The exception for an iterator that has just ended.
+    pub fn stop_iteration(&mut self, iterator: &Value) -> Stop {
+        let returned = self.returned_by(iterator).inspect(|value| self.look(value));
+        STOP_ITERATION.error_with(returned.into_iter().filter(|value| !value.is_none()).collect())
     }
 
     /// All the items, unseen: they may be stored, handed back, or read through the `Vm`.

@@ -75,6 +75,7 @@ impl Vm<'_> {
         self.budget.calls += 1;
         let (named, malformed) = name_arguments(tool, args);
         let call = self.describe(tool, &named, malformed)?;
+        self.check_limits()?;
         let is_extraction = tool.kind == ToolKind::Extractor && call.malformed.is_none();
         call.arg_labels.iter().for_each(|label| self.look_at_label(*label));
         let inputs = self.monitor.labels.computed(self.monitor.seen);

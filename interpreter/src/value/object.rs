@@ -160,6 +160,11 @@ impl Drop for Object {
 /// The state of an iterator. All that a step looks at steers its item and every later one.
 pub trait Stream: Any {
     fn step(&mut self, vm: &mut Vm) -> Res<Option<Value>>;
+
+    /// What a generator that has ended returned.
+    fn returned(&mut self) -> Option<Value> {
+        None
+    }
 }
 
 impl<F: FnMut(&mut Vm) -> Res<Option<Value>> + 'static> Stream for F {
@@ -173,18 +178,26 @@ pub struct Iter {
     pub position: Shape,
     /// Empty once it has ended.
     pub stream: RefCell<Option<Box<dyn Stream>>>,
+    /// What its stream returned, from the step that ended it until the next.
+    pub returned: RefCell<Option<Value>>,
     _charge: Charge,
 }
 
 impl Iter {
     pub fn new<T: Stream>(ty: &'static Type, position: Label, stream: T) -> Iter {
         let _charge = Charge::new(OVERHEAD + size_of::<T>());
-        Iter { ty, position: Shape::new(position), stream: RefCell::new(Some(Box::new(stream))), _charge }
+        Iter {
+            ty,
+            position: Shape::new(position),
+            stream: RefCell::new(Some(Box::new(stream))),
+            returned: RefCell::default(),
+            _charge,
+        }
     }
 }
 
 impl Drop for Iter {
     fn drop(&mut self) {
-        dispose(self.stream.take());
+        dispose((self.stream.take(), self.returned.take()));
     }
 }

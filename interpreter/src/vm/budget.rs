@@ -44,6 +44,10 @@ impl Vm<'_> {
         let left = self.limits.steps.checked_sub(taken).ok_or(Limit::Steps)?;
         self.budget.fuel = left.min(STEPS_PER_CHECK) as i64;
         self.budget.issued = taken + left.min(STEPS_PER_CHECK);
+        self.check_limits()
+    }
+
+    pub fn check_limits(&mut self) -> Res<()> {
         if self.host.out_of_time() {
             return Err(Limit::Time.into());
         }

@@ -17,7 +17,7 @@ pub static GENERATOR: Type = Type {
     methods: &[
         Native::selects("send", "self value", |vm, args| {
             let item = with_generator(vm, args, |generator, vm| generator.resume(vm, args[1].clone()))?;
-            item.ok_or_else(|| STOP_ITERATION.error_with(Vec::new()))
+            item.ok_or_else(|| vm.stop_iteration(&args[0]))
         })
         .mutating(),
         Native::selects("close", "self", |vm, args| with_generator(vm, args, Generator::close).map(|_| Value::NONE))
@@ -44,7 +44,8 @@ enum Progress {
     Unstarted,
     /// At this `Yield`.
     Suspended(usize),
-    Ended,
+    /// With what it returned, unless it raised.
+    Ended(Option<Value>),
 }
 
 pub(super) struct Generator {
@@ -77,7 +78,7 @@ impl Generator {
 
     fn resume(&mut self, vm: &mut Vm, sent: Value) -> Res<Option<Value>> {
         let next = match self.progress {
-            Progress::Ended => return Ok(None),
+            Progress::Ended(_) => return Ok(None),
             Progress::Unstarted if sent.is_none() => 0,
             Progress::Unstarted => raise!(TYPE_ERROR, "can't send non-None value to a just-started generator"),
             Progress::Suspended(at) => {
@@ -87,7 +88,7 @@ impl Generator {
                 at + 1
             }
         };
-        self.progress = Progress::Ended;
+        self.progress = Progress::Ended(None);
         vm.work(self.registers.len() / 4)?;
         let (item, control) = vm.under_seen(|vm| Ok((self.run(vm, next)?, vm.monitor.control)))?;
         vm.look_at_label(control);
@@ -113,7 +114,8 @@ impl Generator {
             }
             ended => {
                 vm.drop_registers(base);
-                ended.map(|_| None).map_err(|stop| match stop.exception() {
+                let ended = ended.map(|(returned, _)| self.progress = Progress::Ended(Some(returned)));
+                ended.map(|()| None).map_err(|stop| match stop.exception() {
                     Some(exception) if stop.is(&STOP_ITERATION) => {
                         vm.relabelled(RUNTIME_ERROR.error("generator raised StopIteration"), exception.label())
                     }
@@ -127,5 +129,9 @@ impl Generator {
 impl Stream for Generator {
     fn step(&mut self, vm: &mut Vm) -> Res<Option<Value>> {
         self.resume(vm, Value::NONE)
+    }
+
+    fn returned(&mut self) -> Option<Value> {
+        if let Progress::Ended(returned) = &mut self.progress { returned.take() } else { None }
     }
 }

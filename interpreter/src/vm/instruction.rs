@@ -104,6 +104,9 @@ impl Vm<'_> {
             Op::CallSpread { dst, callee, arguments } => {
                 (dst, self.operation(|vm| vm.call_spread(&vm.read(here, callee), &vm.read_all(here, arguments)))?)
             }
+            Op::Returned { dst, state } => {
+                (dst, self.operation(|vm| Ok(vm.returned_by(&vm.read(here, Src::register(state))).into()))?)
+            }
             Op::Import { dst, import } => {
                 let Some(import) = code.imports.get(import as usize) else { return Ok(None) };
                 let member = import.member.and_then(|name| import.module.member(self, name));
