@@ -26,28 +26,24 @@ PRIVATE = {"pin": 3, "secret": "hunter2"}
 class Measurement:
     output: str
     seconds: float
-    peak_memory: int
 
 
 def measure(command: list[str]) -> Measurement:
     """Run a command to its end. A time that it prints to standard error replaces that of the whole process."""
-    with tempfile.TemporaryFile("w+") as output, tempfile.TemporaryFile("w+") as errors:
-        start = time.perf_counter()
-        child = subprocess.Popen(command, stdout=output, stderr=errors)
-        _, status, usage = os.wait4(child.pid, 0)
-        seconds = time.perf_counter() - start
-        output.seek(0)
-        errors.seek(0)
-        if status != 0:
-            sys.exit(f"{command[0]} failed:\n{errors.read()}")
-        return Measurement(output.read(), float(errors.read() or seconds), usage.ru_maxrss)
+    start = time.perf_counter()
+    done = subprocess.run(command, capture_output=True, text=True, check=False)
+    seconds = time.perf_counter() - start
+    if done.returncode != 0:
+        sys.exit(f"{command[0]} failed:\n{done.stderr}")
+    return Measurement(done.stdout, float(done.stderr or seconds))
 
 
 def as_function(plan: str) -> str:
     """The plan as a function's body, which is CPython's fastest form, timed without CPython's start-up."""
     tools = "".join(f"{name} = lambda: {value!r}\n" for name, value in PRIVATE.items())
     timed = "start = time.perf_counter()\nmain()\nprint(time.perf_counter() - start, file=sys.stderr)\n"
-    return f"import collections, datetime, json, re, sys, time\n{tools}def main():\n{textwrap.indent(plan, '    ')}\n{timed}"
+    body = textwrap.indent(plan, "    ")
+    return f"import collections, datetime, json, re, sys, time\n{tools}def main():\n{body}\n{timed}"
 
 
 def write_settings(folder: Path) -> list[str]:
@@ -66,7 +62,7 @@ def main() -> None:
     parser.add_argument("--python", default=shutil.which("python3", path=os.defpath) or sys.executable)
     args = parser.parse_args()
     times = []
-    print(f"{'plan':<12} {'Dyepack':>9} {'CPython':>9} {'time':>6} {'memory':>6}")
+    print(f"{'plan':<12} {'Dyepack':>9} {'CPython':>9} {'ratio':>6}")
     with tempfile.TemporaryDirectory() as folder:
         flags = write_settings(Path(folder))
         for plan in args.plans:
@@ -77,7 +73,7 @@ def main() -> None:
                 sys.exit(f"{plan}: Dyepack printed {ours.output!r}, and CPython {theirs.output!r}")
             times.append(ours.seconds / theirs.seconds)
             spent = f"{ours.seconds * 1e3:6.0f} ms {theirs.seconds * 1e3:6.0f} ms"
-            print(f"{plan.stem:<12} {spent} {times[-1]:6.2f} {ours.peak_memory / theirs.peak_memory:6.2f}")
+            print(f"{plan.stem:<12} {spent} {times[-1]:6.2f}")
     print(f"geometric mean {statistics.geometric_mean(times):.2f} x CPython's time, worst {max(times):.2f}")
 
 

@@ -358,7 +358,16 @@ impl Op {
     }
 }
 
+/// A method that the dispatch loop runs itself, when the receiver is a list or a dict.
+#[derive(Clone, Copy)]
+pub enum Shortcut {
+    None,
+    Append,
+    Get,
+}
+
 pub struct CallSite {
+    pub shortcut: Shortcut,
     pub arguments: Vec<Src>,
     /// The names of the last arguments.
     pub keywords: Vec<Rc<Str>>,
@@ -448,5 +457,13 @@ impl Parameters {
     #[inline(always)]
     pub fn are_just(&self, count: usize) -> bool {
         count == self.positional && count == self.names.len() && !self.star && !self.double_star
+    }
+}
+
+impl Code {
+    #[inline(always)]
+    #[expect(clippy::indexing_slicing, reason = "the compiler names only sites that it made")]
+    pub fn site(&self, site: u32) -> &CallSite {
+        &self.sites[site as usize]
     }
 }

@@ -76,6 +76,7 @@ impl Interpreter {
             being_printed: Vec::new(),
 
             scratch: String::new(),
+            result: Default::default(),
             library_state: &mut self.library_state,
         };
         let ending = vm.run_plan(code);

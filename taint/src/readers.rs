@@ -112,7 +112,7 @@ impl ReaderSets {
         more == fewer
             || more == ReadersId::ANYONE
             || fewer == ReadersId::USER_ALONE
-            || self.get(more).includes(self.get(fewer))
+            || (fewer != ReadersId::ANYONE && more != ReadersId::USER_ALONE && self.get(more).includes(self.get(fewer)))
     }
 
     pub fn bytes(&self) -> usize {

@@ -187,6 +187,9 @@ impl Labels {
         if high == low || low.is_clean() {
             return true;
         }
+        if high.is_clean() {
+            return false;
+        }
         let (high, low) = (&self.entry(high).parts, &self.entry(low).parts);
         high.untrusted >= low.untrusted && self.readers.includes(low.readers, high.readers)
     }

@@ -2,7 +2,7 @@
 
 use super::Compiler;
 use super::scope::OWN_CLASS;
-use crate::bytecode::{Call, CallSite, Collection, Dst, Effect, Op, Src};
+use crate::bytecode::{Call, CallSite, Collection, Dst, Effect, Op, Shortcut, Src};
 use crate::library;
 use crate::value::Str;
 use ruff_python_ast::{self as ast, Expr};
@@ -11,7 +11,13 @@ use std::rc::Rc;
 
 impl<'a> Compiler<'a> {
     pub(super) fn call_site(&mut self, arguments: Vec<Src>, keywords: Vec<Rc<Str>>, method: Option<&str>) -> u32 {
+        let shortcut = match (method, arguments.len(), keywords.len()) {
+            (Some("append"), 2, 0) => Shortcut::Append,
+            (Some("get"), 2 | 3, 0) => Shortcut::Get,
+            _ => Shortcut::None,
+        };
         self.unit.code.sites.push(CallSite {
+            shortcut,
             arguments,
             keywords,
             method: method.map(Str::new),

@@ -11,6 +11,8 @@ use std::rc::Rc;
 
 pub struct Extent {
     pub meet: u32,
+    /// The register of the comprehension whose length the branch decides.
+    pub accumulator: Option<u32>,
     /// Each once, with assignments last: raising a variable would hide that its container could be raised.
     pub effects: Vec<Effect>,
     /// Those that a caller could notice: a function's own registers die with it.
@@ -37,7 +39,9 @@ impl Code {
     pub fn extent(&self, at: usize) -> &Extent {
         let known = self.extents.of_regions.get_or_init(|| self.ops.iter().map(|_| OnceCell::new()).collect());
         match (known.get(at), self.regions.get(at)) {
-            (Some(extent), Some(Some(region))) => extent.get_or_init(|| self.widen(at as u32, region.meet)),
+            (Some(extent), Some(Some(region))) => {
+                extent.get_or_init(|| Extent { accumulator: region.accumulator, ..self.widen(at as u32, region.meet) })
+            }
             _ => self.whole_extent(),
         }
     }
@@ -81,8 +85,10 @@ impl Code {
         let mut effects: Vec<Effect> = within.map(|(_, effect)| effect.clone()).collect();
         effects.sort_unstable_by(|a, b| b.cmp(a));
         effects.dedup();
-        let outward =
-            effects.iter().filter(|effect| !matches!(effect, Effect::Assigns(Home::Register(_)))).cloned().collect();
-        Extent { meet: if end == last { NEVER } else { end }, effects, outward, size: read.len() }
+        let is_outward = |effect: &&Effect| !matches!(effect, Effect::Assigns(Home::Register(_)));
+        let outward: Vec<Effect> = effects.iter().filter(is_outward).cloned().collect();
+        // Until the function ends, every read of its registers is under the branch.
+        let (meet, effects) = if end == last { (NEVER, outward.clone()) } else { (end, effects) };
+        Extent { meet, accumulator: None, effects, outward, size: read.len() }
     }
 }

@@ -43,15 +43,26 @@ impl Monitor {
                 Effect::Assigns(Home::Register(register)) => {
                     foresight.raise_slot(base + register as usize, Label::CLEAN)
                 }
-                Effect::Changes(home @ Home::Register(register)) => {
+                Effect::Changes(Home::Register(register)) => {
                     let slot = base + register as usize;
-                    if foresight.stack.get(slot).is_some_and(is_container) {
-                        foresight.raise_contents(&Scope::Frame(base), home, guard);
+                    if let Some(value) = foresight.stack.get(slot).filter(|value| is_container(value)) {
+                        foresight.monitor.raise_shape(value, guard, label);
                         foresight.raise_slot(slot, Label::CLEAN);
                     }
                 }
+                Effect::Calls(Call { callee: Home::Register(register), .. })
+                    if foresight.is_inert(base + register as usize) => {}
+                Effect::Calls(Call { callee: Home::Global(slot), .. }) if foresight.is_inert(slot as usize) => {}
                 _ => foresight.apply(&Scope::Frame(base), code, effect, guard),
             }
+        }
+    }
+
+    #[inline(always)]
+    fn raise_shape(&mut self, container: &Value, guard: Label, label: Label) {
+        let guard = self.join(guard, container.label());
+        if let Some(shape) = container.shape().filter(|shape| self.labels.covers(shape.label.get(), guard)) {
+            shape.label.set(self.join(shape.label.get(), label));
         }
     }
 }
@@ -140,24 +151,24 @@ impl Foresight<'_> {
         }
     }
 
-    /// Gives whether the variable holds a container.
-    #[inline(always)]
-    fn raise_contents(&mut self, scope: &Scope, home: Home, guard: Label) -> bool {
-        let Some(value) = self.read(scope, home, guard) else { return false };
-        if let Some(shape) = value.shape() {
-            shape.label.set(self.raised(shape.label.get(), value.label()));
-        }
-        is_container(&value)
-    }
-
     /// The variable is raised too: reads through it then cover the debts of whatever lies deeper.
     fn raise_changed(&mut self, scope: &Scope, home: Home, guard: Label) {
-        if self.raise_contents(scope, home, guard) {
+        if let Some(value) = self.read(scope, home, guard).filter(is_container) {
+            self.monitor.raise_shape(&value, guard, self.label);
             self.raise_found(scope, home, guard);
         }
     }
 
-    #[inline(never)]
+    /// Whether following a call of the variable in `slot`, or of its methods, would surely find nothing.
+    #[inline(always)]
+    fn is_inert(&self, slot: usize) -> bool {
+        match self.stack.get(slot) {
+            Some(Value::Function(_, function)) => function.code.whole_extent().outward.is_empty(),
+            Some(Value::Native(_, native)) => !native.mutates,
+            other => !matches!(other, Some(Value::Module(..) | Value::Instance(..))),
+        }
+    }
+
     fn follow_call(&mut self, scope: &Scope, code: &Code, call: &Call, guard: Label) {
         let Some(callee) = self.read(scope, call.callee, guard) else { return };
         let name = |index: u32| code.names.get(index as usize).map(|name| name.as_str());
@@ -219,6 +230,7 @@ impl Foresight<'_> {
     }
 }
 
+#[inline(always)]
 fn is_container(value: &Value) -> bool {
     value.shape().is_some() || matches!(value, Value::Tuple(..))
 }

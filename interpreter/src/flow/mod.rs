@@ -33,6 +33,8 @@ pub struct Monitor {
     /// The join of all that tools have returned.
     pub admitted: Label,
     pub open: Vec<Open>,
+    /// A control label, and a label that adds nothing to it: a loop asks the same on every turn.
+    absorbed: (Label, Label),
     /// How many handlers are active, in all frames. While there is one, `control` only rises.
     handlers: usize,
     /// The frame of the outermost of them, and where its paths meet.
@@ -88,6 +90,7 @@ impl Monitor {
             why_stuck: Label::CLEAN,
             admitted: Label::CLEAN,
             open: Vec::new(),
+            absorbed: Default::default(),
             handlers: 0,
             outermost: (0, NEVER),
             strict,

@@ -20,7 +20,9 @@ impl Monitor {
         at: usize,
         label: Label,
     ) -> bool {
-        label.is_clean() || self.branches_labelled(stack, base, floor, code, at, label)
+        label.is_clean()
+            || (self.absorbed == (self.control, label) && !self.watching)
+            || self.branches_labelled(stack, base, floor, code, at, label)
     }
 
     #[inline(never)]
@@ -41,6 +43,9 @@ impl Monitor {
         }
         let control = self.steer(self.control, label);
         // Any region that is open now lasts at least as long as this one would.
+        if control == self.control {
+            self.absorbed = (control, label);
+        }
         if control == self.control || self.has_handler() {
             return true;
         }
@@ -48,14 +53,29 @@ impl Monitor {
         if !extent.effects.is_empty() && !self.labels.covers(self.control, label) {
             self.foresee(stack, base, code, &extent.effects, label);
         }
-        if let Some(Some(region)) = code.regions.get(at)
-            && let Some(shape) = region.accumulator.and_then(|register| stack.get(base + register as usize)?.shape())
-        {
+        if let Some(shape) = extent.accumulator.and_then(|register| stack.get(base + register as usize)?.shape()) {
             self.reshape(shape, label);
         }
         self.open_region(floor, extent.meet);
         self.control = control;
         true
+    }
+
+    /// Raises control for a callee that something labelled `chooser` chose. Gives the label from before.
+    #[inline(always)]
+    pub fn enter_callee(&mut self, chooser: Label) -> Label {
+        let before = self.control;
+        if self.rules.hold(Rule::BranchesRaiseControl) {
+            self.control = self.steer(before, chooser);
+        }
+        before
+    }
+
+    #[inline(always)]
+    pub fn leave_callee(&mut self, before: Label) {
+        if !self.has_handler() {
+            self.control = before;
+        }
     }
 }
 
@@ -105,16 +125,13 @@ impl Vm<'_> {
     pub fn under_seen<T>(&mut self, run: impl FnOnce(&mut Self) -> Res<T>) -> Res<T> {
         let seen = self.monitor.seen;
         self.may_fail_on(seen);
-        let before = self.monitor.control;
-        if self.monitor.rules.hold(Rule::BranchesRaiseControl) {
-            self.monitor.control = self.monitor.steer(before, seen);
-        }
+        let before = self.monitor.enter_callee(seen);
         self.monitor.seen = Label::CLEAN;
         let result = run(self);
         self.monitor.seen = seen;
         // An exception takes its control label along, to a handler or to the end of the plan.
-        if result.is_ok() && !self.monitor.has_handler() {
-            self.monitor.control = before;
+        if result.is_ok() {
+            self.monitor.leave_callee(before);
         }
         result
     }

@@ -1,8 +1,8 @@
 //! Attributes and special methods.
 
 use crate::error::{Res, raise};
-use crate::library::{exceptions, pydantic};
 use crate::library::exceptions::STOP_ITERATION;
+use crate::library::{exceptions, pydantic};
 use crate::value::{Args, Behaviour, Class, DictKind, Method, Native, Str, Type, Value};
 use crate::vm::Vm;
 use dyepack_taint::Label;

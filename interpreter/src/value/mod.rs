@@ -94,15 +94,24 @@ impl Value {
         self
     }
 
+    /// Makes this a value that owns nothing, so that overwriting it needs no drop.
+    #[inline(always)]
+    pub fn release(&mut self) -> &mut Value {
+        #[inline(never)]
+        fn unbind(value: &mut Value) {
+            *value = Value::UNBOUND;
+        }
+        use Value::*;
+        if !matches!(self, Unbound(_) | None(_) | Bool(..) | Int(..) | Float(..) | Native(..) | Type(..)) {
+            unbind(self);
+        }
+        self
+    }
+
     /// Assigns, skipping the call to drop when the old value owns nothing.
     #[inline(always)]
     pub fn set(&mut self, new: Value) {
-        use Value::*;
-        if matches!(self, Unbound(_) | None(_) | Bool(..) | Int(..) | Float(..) | Native(..) | Type(..)) {
-            std::mem::forget(std::mem::replace(self, new));
-        } else {
-            *self = new;
-        }
+        std::mem::forget(std::mem::replace(self.release(), new));
     }
 
     pub fn is_none(&self) -> bool {

@@ -96,6 +96,12 @@ impl Native {
         names.filter(|name| !name.is_empty())
     }
 
+    /// Whether so many positional arguments fit it.
+    #[inline(always)]
+    pub fn takes(&self, count: usize) -> bool {
+        count >= self.required && (count <= self.positional || self.variadic)
+    }
+
     pub fn takes_any_keyword(&self) -> bool {
         self.signature.ends_with("**")
     }

@@ -60,7 +60,7 @@ impl Table {
     }
 
     /// The slot of an entry with this hash whose key `matches`.
-    #[inline]
+    #[inline(always)]
     pub fn find(&self, hash: u32, mut matches: impl FnMut(usize, &Value) -> bool) -> Option<usize> {
         let mut fits =
             |slot: usize, entry: &Entry| entry.hash == hash && !entry.key.is_unbound() && matches(slot, &entry.key);
@@ -72,7 +72,7 @@ impl Table {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn find_name(&self, name: &Rc<Str>) -> Option<usize> {
         self.find(
             name.hash(),
@@ -104,6 +104,11 @@ impl Table {
     #[inline]
     pub fn value_at(&self, slot: usize) -> Option<&Value> {
         self.entries.get(slot).map(|entry| &entry.value)
+    }
+
+    #[inline]
+    pub fn value_mut(&mut self, slot: usize) -> Option<&mut Value> {
+        self.entries.get_mut(slot).map(|entry| &mut entry.value)
     }
 
     #[inline]

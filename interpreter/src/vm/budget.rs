@@ -86,12 +86,27 @@ impl Vm<'_> {
     /// Runs one level deeper. Every recursion whose depth the plan chooses must go through this.
     #[inline(always)]
     pub fn nested<T>(&mut self, run: impl FnOnce(&mut Self) -> Res<T>) -> Res<T> {
-        if self.budget.depth >= self.limits.depth.min(Limits::MAX_DEPTH) {
-            return Err(Limit::Depth.into());
-        }
+        self.check_depth()?;
         self.budget.depth += 1;
         let result = run(self);
-        self.budget.depth -= 1;
+        self.ascend();
         result
+    }
+
+    #[inline(always)]
+    fn check_depth(&self) -> Res<()> {
+        if self.budget.depth < self.limits.depth.min(Limits::MAX_DEPTH) { Ok(()) } else { Err(Limit::Depth.into()) }
+    }
+
+    /// Goes one level deeper, at the cost of touching so many values.
+    #[inline(always)]
+    pub(super) fn descend(&mut self, values: usize) -> Res<()> {
+        self.work(values)?;
+        self.check_depth().map(|()| self.budget.depth += 1)
+    }
+
+    #[inline(always)]
+    pub(super) fn ascend(&mut self) {
+        self.budget.depth -= 1;
     }
 }

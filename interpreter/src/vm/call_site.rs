@@ -2,51 +2,124 @@
 
 use super::Vm;
 use super::instruction::Here;
-use crate::bytecode::{CallSite, Code, Src};
+use super::registers::{copy, put, register};
+use crate::bytecode::{CallSite, Dst, Src};
 use crate::error::Res;
-use crate::value::{Args, Function, Keyword, Native, Str, Value};
+use crate::flow::Monitor;
+use crate::value::{Args, Function, Keyword, Native, Str, Type, Value};
 use dyepack_taint::Label;
 use std::rc::Rc;
 
-#[expect(clippy::indexing_slicing, reason = "the compiler names only sites that it made")]
-#[inline(always)]
-fn site_at(code: &Code, site: u32) -> &CallSite {
-    &code.sites[site as usize]
-}
+/// So many arguments of a library function need no allocation.
+const FEW_ARGUMENTS: usize = 4;
 
 impl Vm<'_> {
     #[inline(never)]
-    pub(super) fn call_from(&mut self, code: &Code, base: usize, callee: Src, site: u32) -> Res {
-        let (here, site) = (Here { code, base }, site_at(code, site));
+    pub(super) fn call_from(&mut self, here: Here, dst: Dst, callee: Src, site: &CallSite) -> Res<()> {
         match self.peek(here, callee) {
             Value::Function(label, function) if fits(function, site) => {
-                self.call_directly(here, site, *label, &function.clone())
+                self.call_directly(here, dst, site, *label, &function.clone())
             }
-            &Value::Native(label, native) => self.call_native_from(here, site, label, native),
-            callee => {
-                let callee = callee.clone();
-                self.with_arguments(here, site, 0, |vm, args| vm.call_unseen(&callee, args))
-            }
+            &Value::Native(label, native) => self.call_native_from(here, dst, site, label, native),
+            &Value::Type(label, Type { new: Some(new), .. }) => self.call_native_from(here, dst, site, label, new),
+            callee => self.call_generally(here, dst, site, 0, &callee.clone()),
         }
     }
 
     #[inline(never)]
-    pub(super) fn call_method_from(&mut self, code: &Code, base: usize, site: u32) -> Res {
-        let (here, site) = (Here { code, base }, site_at(code, site));
-        let (Some(name), Some(&receiver)) = (&site.method, site.arguments.first()) else { return Ok(Value::NONE) };
-        let receiver = self.peek(here, receiver);
+    pub(super) fn call_method_from(&mut self, here: Here, dst: Dst, site: &CallSite) -> Res<()> {
+        let (Some(name), Some(&receiver)) = (&site.method, site.arguments.first()) else { return Ok(()) };
+        let receiver = receiver.read(self.stack.get(here.base..).unwrap_or_default(), &here.code.constants);
         if let Some(native) = library_method(receiver, name, site) {
-            return self.call_native_from(here, site, receiver.label(), native);
+            return self.call_native_from(here, dst, site, receiver.label(), native);
+        }
+        if let Some((label, function)) =
+            self.monitor.plain_method(receiver, name).filter(|(_, function)| fits(function, site))
+        {
+            return self.call_directly(here, dst, site, label, &function);
         }
         let receiver = receiver.clone();
-        if let Some((label, function)) = self.plain_method(&receiver, name).filter(|(_, function)| fits(function, site))
-        {
-            return self.call_directly(here, site, label, &function);
-        }
         let method = self.operation(|vm| vm.get_attribute(&receiver, name))?;
-        self.with_arguments(here, site, 1, |vm, args| vm.call_unseen(&method, args))
+        self.call_generally(here, dst, site, 1, &method)
     }
 
+    /// Calls with the site's arguments, but for the first `skipped`.
+    #[inline(never)]
+    fn call_generally(&mut self, here: Here, dst: Dst, site: &CallSite, skipped: usize, callee: &Value) -> Res<()> {
+        let arguments = site.arguments.get(skipped..).unwrap_or_default();
+        let (positional, named) = arguments.split_at(arguments.len() - site.keywords.len());
+        let values: Vec<Value> = positional.iter().map(|src| self.read(here, *src)).collect();
+        let keywords: Vec<Keyword> =
+            site.keywords.iter().cloned().zip(named.iter().map(|src| self.read(here, *src))).collect();
+        let result = self.call_unseen(callee, Args { values: &values, keywords: &keywords })?;
+        self.write(here, dst, result);
+        Ok(())
+    }
+
+    /// What `Vm::invoke` does for a function, with the arguments copied once. Nothing has been looked at but `label`.
+    #[inline(never)]
+    fn call_directly(&mut self, here: Here, dst: Dst, site: &CallSite, label: Label, function: &Function) -> Res<()> {
+        self.may_fail_on(label);
+        let (outer, base) = (self.monitor.enter_callee(label), self.stack.len());
+        self.stack.extend((0..function.code.registers).map(|_| Value::UNBOUND));
+        let (below, parameters) = self.stack.split_at_mut(base);
+        for (argument, place) in site.arguments.iter().zip(parameters) {
+            let value = argument.read(below.get(here.base..).unwrap_or_default(), &here.code.constants);
+            copy!(value, value.label(), &mut *place);
+        }
+        let label = self.run_function(function, base, outer)?;
+        self.monitor.leave_callee(outer);
+        let label = self.monitor.destined(dst, label);
+        copy!(&self.result, label, register(&mut self.stack, here.base as u32 + dst.register()));
+        self.result.release();
+        Ok(())
+    }
+
+    #[inline(never)]
+    fn call_native_from(
+        &mut self,
+        here: Here,
+        dst: Dst,
+        site: &CallSite,
+        label: Label,
+        native: &'static Native,
+    ) -> Res<()> {
+        let mut values = [Value::UNBOUND; FEW_ARGUMENTS];
+        let Some(given) = values
+            .get_mut(..site.arguments.len())
+            .filter(|given| site.keywords.is_empty() && native.takes(given.len()))
+        else {
+            return self.call_generally(here, dst, site, 0, &Value::Native(label, native));
+        };
+        for (argument, place) in site.arguments.iter().zip(&mut *given) {
+            let value = self.peek(here, *argument);
+            copy!(value, value.label(), &mut *place);
+        }
+        self.monitor.seen = label;
+        let result = self.run_native(native, Args::of(given));
+        given.iter_mut().for_each(|value| _ = value.release());
+        std::mem::forget(values);
+        let seen = std::mem::take(&mut self.monitor.seen);
+        self.may_fail_on(seen);
+        let value = result.map_err(|stop| self.relabelled(stop, seen))?;
+        let gained = self.monitor.gain(native, seen);
+        let label = self.monitor.join(value.label(), gained);
+        let label = self.monitor.destined(dst, label);
+        let place = self.register(here, dst.register());
+        match value {
+            Value::Bool(_, flag) => put!(place, Value::Bool(label, flag)),
+            Value::Int(_, number) => put!(place, Value::Int(label, number)),
+            Value::Str(_, text) => put!(place, Value::Str(label, text)),
+            other => {
+                place.set(other);
+                place.set_label(label);
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Monitor {
     /// The function that an instance's class holds under `name`, and all that decides that it is the one.
     #[inline(always)]
     fn plain_method(&mut self, receiver: &Value, name: &Rc<Str>) -> Option<(Label, Rc<Function>)> {
@@ -54,13 +127,13 @@ impl Vm<'_> {
         if instance.fields.borrow().find_name(name).is_some() {
             return None;
         }
-        let mut label = self.monitor.read(*via, &instance.shape);
+        let mut label = self.read(*via, &instance.shape);
         for class in receiver.class()?.lineage() {
-            label = self.monitor.read(label, &class.shape);
+            label = self.read(label, &class.shape);
             let attributes = class.attributes.borrow();
             match attributes.find_name(name).and_then(|slot| attributes.value_at(slot)) {
                 Some(Value::Function(own, function)) => {
-                    return Some((self.monitor.join(label, *own), function.clone()));
+                    return Some((self.join(label, *own), function.clone()));
                 }
                 Some(_) => return None,
                 None => {}
@@ -68,72 +141,11 @@ impl Vm<'_> {
         }
         None
     }
-
-    #[inline(always)]
-    fn call_directly(&mut self, here: Here, site: &CallSite, label: Label, function: &Function) -> Res {
-        self.operation(|vm| {
-            vm.look_at_label(label);
-            vm.under_seen(|vm| {
-                let base = vm.stack.len();
-                for &argument in &site.arguments {
-                    vm.stack.push(vm.read(here, argument));
-                }
-                vm.start(function, base)
-            })
-        })
-    }
-
-    #[inline(always)]
-    fn call_native_from(&mut self, here: Here, site: &CallSite, label: Label, native: &'static Native) -> Res {
-        self.with_arguments(here, site, 0, |vm, args| {
-            vm.operation(|vm| {
-                vm.look_at_label(label);
-                vm.call_native(native, args)
-            })
-        })
-    }
-
-    /// Gives `call` the site's arguments, but for the first `skipped`.
-    #[inline(always)]
-    fn with_arguments(
-        &mut self,
-        here: Here,
-        site: &CallSite,
-        skipped: usize,
-        call: impl FnOnce(&mut Self, Args) -> Res,
-    ) -> Res {
-        let arguments = site.arguments.get(skipped..).unwrap_or_default();
-        let (positional, named) = arguments.split_at(arguments.len() - site.keywords.len());
-        let keywords: Vec<Keyword> = match named {
-            [] => Vec::new(),
-            _ => site.keywords.iter().cloned().zip(named.iter().map(|src| self.read(here, *src))).collect(),
-        };
-        let (one, two, three, many): ([Value; 1], [Value; 2], [Value; 3], Vec<Value>);
-        let values: &[Value] = match *positional {
-            [a] => {
-                one = [self.read(here, a)];
-                &one
-            }
-            [a, b] => {
-                two = [self.read(here, a), self.read(here, b)];
-                &two
-            }
-            [a, b, c] => {
-                three = [self.read(here, a), self.read(here, b), self.read(here, c)];
-                &three
-            }
-            _ => {
-                many = positional.iter().map(|src| self.read(here, *src)).collect();
-                &many
-            }
-        };
-        call(self, Args { values, keywords: &keywords })
-    }
 }
 
 #[inline(always)]
 fn fits(function: &Function, site: &CallSite) -> bool {
-    site.keywords.is_empty() && function.code.parameters.are_just(site.arguments.len())
+    site.keywords.is_empty() && !function.code.is_generator && function.code.parameters.are_just(site.arguments.len())
 }
 
 /// The method that the receiver's type has in the library, where nothing of the plan's can stand in front of it.

@@ -1,15 +1,19 @@
 //! The dispatch loop. It runs the common cases itself, and leaves the rest to `Vm::instruction`.
 
 use super::Vm;
-use super::fast::{Number, arithmetic, register};
-use crate::bytecode::{Code, Op};
+use super::fast::{Number, arithmetic, position, push, slot_of};
+use super::instruction::Here;
+use super::registers::{copy, put, register};
+use crate::bytecode::{Code, Conversion, Op, Shortcut};
 use crate::error::Res;
 use crate::ops::BinaryOp;
-use crate::value::Value;
+use crate::value::{DictKind, Value};
+use dyepack_taint::Label;
 
 impl Vm<'_> {
-    /// Runs the top frame from the instruction at `next` until it returns, yields or raises.
-    pub(super) fn dispatch(&mut self, code: &Code, base: usize, floor: usize, mut next: usize) -> Res {
+    /// Runs the top frame from the instruction at `next` until it raises, or leaves a value in `self.result`.
+    pub(super) fn dispatch(&mut self, code: &Code, base: usize, floor: usize, mut next: usize) -> Res<()> {
+        let here = Here { code, base };
         let (ops, constants) = (&*code.ops, &*code.constants);
         let mut registers = self.stack.get_mut(base..).unwrap_or_default();
 
@@ -26,7 +30,7 @@ impl Vm<'_> {
 
         loop {
             let at = next;
-            let Some(op) = ops.get(at) else { return Ok(Value::NONE) };
+            let Some(op) = ops.get(at) else { return Ok(()) };
             next += 1;
 
             macro_rules! calculate {
@@ -37,13 +41,27 @@ impl Vm<'_> {
                         if let Some(label) = self.monitor.outcome($dst, seen) {
                             let place = register(registers, $dst.register());
                             match number {
-                                Number::Int(number) => place.set(Value::Int(label, number)),
-                                Number::Float(number) => place.set(Value::Float(label, number)),
+                                Number::Int(number) => put!(place, Value::Int(label, number)),
+                                Number::Float(number) => put!(place, Value::Float(label, number)),
                             }
                             continue;
                         }
                     }
                 }};
+            }
+            // Ends the instruction with the element that `$find` gets from `$guard`, if there is one.
+            macro_rules! take {
+                ($dst:expr, $through:expr, $picker:expr, $guard:ident => $find:expr) => {
+                    if let Some(item) = $find
+                        && let Some(way) = self.monitor.way($dst, $through, $picker)
+                    {
+                        copy!(item, self.monitor.join(item.label(), way), {
+                            drop($guard);
+                            register(registers, $dst.register())
+                        });
+                        continue;
+                    }
+                };
             }
             // Whether the branch at this instruction has been entered, on a test labelled `$label`.
             macro_rules! branches {
@@ -58,8 +76,8 @@ impl Vm<'_> {
 
             match *op {
                 Op::Move { dst, src } => {
-                    let value = read!(src).clone();
-                    self.monitor.store(registers, dst, value);
+                    let value = read!(src);
+                    copy!(value, self.monitor.destined(dst, value.label()), register(registers, dst.register()));
                     continue;
                 }
                 Op::CheckBound { register: checked, .. } => {
@@ -69,10 +87,11 @@ impl Vm<'_> {
                     }
                 }
                 Op::LoadGlobal { dst, slot, .. } => {
-                    let value = register(&mut self.stack, slot).clone();
-                    borrow_registers!();
+                    let value = &*register(&mut self.stack, slot);
                     if !value.is_unbound() && self.monitor.settles(value.label()) {
-                        self.monitor.store(registers, dst, value);
+                        let label = self.monitor.destined(dst, value.label());
+                        copy!(value, label, register(&mut self.stack, base as u32 + dst.register()));
+                        borrow_registers!();
                         continue;
                     }
                 }
@@ -84,13 +103,57 @@ impl Vm<'_> {
                     if let Some((answer, seen)) = self.monitor.test(op, read!(left), read!(right))
                         && let Some(label) = self.monitor.outcome(dst, seen)
                     {
-                        register(registers, dst.register()).set(Value::Bool(label, answer));
+                        put!(register(registers, dst.register()), Value::Bool(label, answer));
                         continue;
                     }
                 }
-                Op::GetItem { dst, container, key } => {
-                    if let Some(item) = self.monitor.get_item(read!(container), read!(key)) {
-                        self.monitor.store(registers, dst, item);
+                Op::GetItem { dst, container, key } => match (read!(container), read!(key)) {
+                    (Value::List(via, list), &Value::Int(picker, index)) => {
+                        let (through, items) = (self.monitor.read(*via, &list.shape), list.items());
+                        take!(dst, through, picker, items => items.get(position(index, items.len())));
+                    }
+                    (Value::Tuple(via, tuple), &Value::Int(picker, index)) => {
+                        if let Some(item) = tuple.get(position(index, tuple.len()))
+                            && let Some(way) = self.monitor.way(dst, *via, picker)
+                        {
+                            copy!(item, self.monitor.join(item.label(), way), register(registers, dst.register()));
+                            continue;
+                        }
+                    }
+                    (Value::Dict(via, dict), key) => {
+                        let (through, picker) = (self.monitor.read(*via, &dict.shape), key.label());
+                        // With a more secret key, reading a `defaultdict` might write it in another run.
+                        if !matches!(dict.kind, DictKind::Default(_)) || self.monitor.labels.covers(through, picker) {
+                            let (slot, table) = (slot_of(dict, key).flatten(), dict.table());
+                            take!(dst, through, picker, table => slot.and_then(|slot| table.value_at(slot)));
+                        }
+                    }
+                    _ => {}
+                },
+                Op::GetAttribute { dst, object, name } => {
+                    let holder = match read!(object) {
+                        Value::Instance(via, instance) => Some((*via, &instance.shape, &instance.fields)),
+                        Value::Dict(via, dict) if matches!(dict.kind, DictKind::Record) => {
+                            Some((*via, &dict.shape, &dict.table))
+                        }
+                        _ => None,
+                    };
+                    if let Some((via, shape, fields)) = holder {
+                        let (through, fields) = (self.monitor.read(via, shape), fields.borrow());
+                        take!(dst, through, Label::CLEAN, fields => fields.find_name(here.name(name)).and_then(|slot| fields.value_at(slot)));
+                    }
+                }
+                Op::SetAttribute { object, name, value } => {
+                    if self.monitor.set_field(read!(object), here.name(name), read!(value)).is_some() {
+                        continue;
+                    }
+                }
+                Op::Format { conversion: Conversion::None, dst, src, spec } => {
+                    let value = read!(src);
+                    if matches!((value, read!(spec)), (Value::Int(..) | Value::Str(..), Value::None(_)))
+                        && self.monitor.settles(value.label())
+                    {
+                        copy!(value, value.label(), register(registers, dst.register()); Int; Str);
                         continue;
                     }
                 }
@@ -101,8 +164,7 @@ impl Vm<'_> {
                 }
                 Op::Accumulate { into, item, .. } => {
                     if let Some(Value::List(_, list)) = registers.get(into as usize) {
-                        let item = read!(item).clone();
-                        list.edit(|items| items.push(item));
+                        push(list, read!(item));
                         continue;
                     }
                 }
@@ -146,14 +208,18 @@ impl Vm<'_> {
                                 let item = std::mem::replace(number, number.wrapping_add(*step));
                                 *left -= 1;
                                 let label = self.monitor.destined(dst, through);
-                                register(registers, dst.register()).set(Value::Int(label, item));
+                                put!(register(registers, dst.register()), Value::Int(label, item));
                                 next = body as usize;
                             }
                             Some([Value::List(_, list), Value::Int(_, index), _]) => {
-                                if let Some(item) = list.item(*index as usize) {
-                                    *index += 1;
-                                    let label = self.monitor.join(item.label(), through);
-                                    self.monitor.store(registers, dst, item.with_label(label));
+                                let (position, items) = (*index as usize, list.items());
+                                *index += 1;
+                                if let Some(item) = items.get(position) {
+                                    let way = self.monitor.destined(dst, through);
+                                    copy!(item, self.monitor.join(item.label(), way), {
+                                        drop(items);
+                                        register(registers, dst.register())
+                                    });
                                     next = body as usize;
                                 }
                             }
@@ -167,22 +233,48 @@ impl Vm<'_> {
                     continue;
                 }
                 Op::Return { src } | Op::Yield { src, .. } => {
-                    let value = read!(src).clone();
+                    let value = read!(src);
+                    copy!(value, value.label(), &mut self.result);
                     self.reach(at);
-                    return Ok(value);
+                    return Ok(());
                 }
                 Op::Call { dst, callee, site } => {
                     self.reach(at);
-                    let result = self.call_from(code, base, callee, site)?;
+                    self.call_from(here, dst, callee, code.site(site))?;
                     borrow_registers!();
-                    self.monitor.store(registers, dst, result);
                     continue;
                 }
                 Op::CallMethod { dst, site } => {
+                    let site = code.site(site);
+                    match (site.shortcut, &*site.arguments) {
+                        (Shortcut::Append, &[list, item]) => {
+                            if let Value::List(via, list) = read!(list)
+                                && self.monitor.append(*via, list, read!(item)).is_some()
+                            {
+                                let label = self.monitor.join(*via, list.shape.label.get());
+                                let label = self.monitor.destined(dst, label);
+                                put!(register(registers, dst.register()), Value::None(label));
+                                continue;
+                            }
+                        }
+                        (Shortcut::Get, &[dict, key, ..]) => {
+                            if let (Value::Dict(via, dict), key) = (read!(dict), read!(key)) {
+                                let (through, picker) = (self.monitor.read(*via, &dict.shape), key.label());
+                                let (slot, table) = (slot_of(dict, key).flatten(), dict.table());
+                                take!(dst, through, picker, table => slot.and_then(|slot| table.value_at(slot)));
+                            }
+                        }
+                        _ => {}
+                    }
                     self.reach(at);
-                    let result = self.call_method_from(code, base, site)?;
+                    self.call_method_from(here, dst, site)?;
                     borrow_registers!();
-                    self.monitor.store(registers, dst, result);
+                    continue;
+                }
+                Op::Concat { dst, parts } => {
+                    self.reach(at);
+                    self.concat(here, dst, parts)?;
+                    borrow_registers!();
                     continue;
                 }
                 _ => {}

@@ -3,21 +3,17 @@
 //! Each gives the label that the general case would, or declines. One that declines has changed nothing that the
 //! general case will not change too.
 
+use super::registers::{copy, put, register};
 use crate::bytecode::Dst;
 use crate::flow::Monitor;
 use crate::ops::{BinaryOp, CompareOp, floor_divide, modulo};
-use crate::value::{Dict, DictKind, Value, keyed_hash};
+use crate::value::{Class, Dict, List, Shape, Str, Value, keyed_hash};
 use dyepack_taint::Label;
 use std::rc::Rc;
+use std::sync::LazyLock;
 
 /// Longer strings are compared and joined by the general case, which pays for them in steps.
 const SHORT: usize = 256;
-
-#[inline(always)]
-#[expect(clippy::indexing_slicing, reason = "a frame has every register that its code names")]
-pub fn register(registers: &mut [Value], register: u32) -> &mut Value {
-    &mut registers[register as usize]
-}
 
 impl Monitor {
     /// The label that `dst` gets for a value labelled `label`.
@@ -29,7 +25,9 @@ impl Monitor {
     #[inline(always)]
     pub(super) fn store(&mut self, registers: &mut [Value], dst: Dst, value: Value) {
         let label = self.destined(dst, value.label());
-        register(registers, dst.register()).set(value.with_label(label));
+        let place = register(registers, dst.register());
+        place.set(value);
+        place.set_label(label);
     }
 
     /// The label of something new that an operation which can fail makes from operands labelled `seen`.
@@ -76,66 +74,81 @@ impl Monitor {
         })
     }
 
+    /// What an element gains from the way to it, labelled `through`, and from what picked it.
     #[inline(always)]
-    pub(super) fn get_item(&mut self, container: &Value, key: &Value) -> Option<Value> {
-        let (item, through) = match (container, key) {
-            (Value::List(via, list), Value::Int(_, index)) => {
-                let items = list.items();
-                (items.get(position(*index, items.len()))?.clone(), self.read(*via, &list.shape))
-            }
-            (Value::Tuple(via, tuple), Value::Int(_, index)) => {
-                (tuple.get(position(*index, tuple.len()))?.clone(), *via)
-            }
-            (Value::Dict(via, dict), _) => {
-                let through = self.read(*via, &dict.shape);
-                if matches!(dict.kind, DictKind::Default(_)) && !self.labels.covers(through, key.label()) {
-                    return None;
-                }
-                let slot = slot_of(dict, key)??;
-                (dict.table().value_at(slot)?.clone(), through)
-            }
-            _ => return None,
-        };
-        self.taken(item, through, key.label())
+    pub(super) fn way(&mut self, dst: Dst, through: Label, picker: Label) -> Option<Label> {
+        let way = self.steer(through, picker);
+        self.settles(way).then(|| self.destined(dst, way))
     }
 
-    /// An element that was reached by the way labelled `through`, and picked by something labelled `picker`.
+    /// Notes a write that replaces or adds an element, unless it must go the general way.
     #[inline(always)]
-    pub(super) fn taken(&mut self, item: Value, through: Label, picker: Label) -> Option<Value> {
-        let way = self.steer(through, picker);
-        let label = self.join(item.label(), way);
-        self.settles(way).then(|| item.with_label(label))
+    fn writes(&mut self, via: Label, shape: &Shape, key: Label) -> Option<()> {
+        let way = self.read(via, shape);
+        let seen = self.join(way, key);
+        self.settles(seen).then(|| {
+            self.write(via, shape);
+            self.reshape(shape, key);
+        })
     }
 
     /// Replaces an element that is already there.
     #[inline(always)]
     pub(super) fn set_item(&mut self, container: &Value, key: &Value, value: &Value) -> Option<()> {
-        let shape = container.shape()?;
-        let way = self.read(container.label(), shape);
-        let seen = self.join(way, key.label());
-        if !self.settles(seen) {
+        match (container, key) {
+            (Value::List(via, list), Value::Int(_, index)) => {
+                let at = Some(position(*index, list.len())).filter(|at| *at < list.len())?;
+                self.writes(*via, &list.shape, key.label())?;
+                list.edit(|items| items.get_mut(at).map(|place| copy!(value, value.label(), &mut *place)))
+            }
+            (Value::Dict(via, dict), _) => {
+                let slot = slot_of(dict, key)??;
+                self.writes(*via, &dict.shape, key.label())?;
+                dict.table.borrow_mut().value_mut(slot).map(|place| copy!(value, value.label(), &mut *place))
+            }
+            _ => None,
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn append(&mut self, via: Label, list: &List, item: &Value) -> Option<()> {
+        self.writes(via, &list.shape, Label::CLEAN).map(|()| push(list, item))
+    }
+
+    /// Sets a field of an instance whose classes have no say in that.
+    #[inline(always)]
+    pub(super) fn set_field(&mut self, object: &Value, name: &Rc<Str>, value: &Value) -> Option<()> {
+        static HOOK: LazyLock<u32> = LazyLock::new(|| keyed_hash("__setattr__"));
+        let (Value::Instance(via, instance), Some(class)) = (object, object.class()) else { return None };
+        let is_silent = |class: &Rc<Class>| {
+            let attributes = class.attributes.borrow();
+            class.shape.label.get().is_clean()
+                && attributes.find_name(name).or_else(|| attributes.find(*HOOK, |_, _| true)).is_none()
+        };
+        if !class.library_bases.is_empty() || !class.lineage().all(is_silent) {
             return None;
         }
-        match (container, key) {
-            (Value::List(_, list), Value::Int(_, index)) => {
-                let at = position(*index, list.len());
-                drop(list.edit(|items| Some(std::mem::replace(items.get_mut(at)?, value.clone())))?);
-            }
-            (Value::Dict(_, dict), _) => {
-                let slot = slot_of(dict, key)??;
-                dict.table.borrow_mut().replace(slot, value.clone());
-            }
-            _ => return None,
+        self.writes(*via, &instance.shape, Label::CLEAN)?;
+        let mut fields = instance.fields.borrow_mut();
+        match fields.find_name(name).and_then(|slot| fields.value_mut(slot)) {
+            Some(place) => copy!(value, value.label(), &mut *place),
+            None => fields.push(name.hash(), name.clone().into(), value.clone()),
         }
-        self.write(container.label(), shape);
-        self.reshape(shape, key.label());
         Some(())
     }
 }
 
+#[inline(always)]
+pub fn push(list: &List, item: &Value) {
+    list.edit(|items| {
+        items.push(Value::UNBOUND);
+        items.last_mut().into_iter().for_each(|place| copy!(item, item.label(), &mut *place));
+    });
+}
+
 /// Out of range if the index is.
 #[inline(always)]
-fn position(index: i64, length: usize) -> usize {
+pub fn position(index: i64, length: usize) -> usize {
     (if index < 0 { index + length as i64 } else { index }) as usize
 }
 

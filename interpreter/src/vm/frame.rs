@@ -1,13 +1,14 @@
 //! Frames of the plan's own functions: their parameters, their handlers and their ends.
 
-use super::fast::register;
 use super::generator::Generator;
 use super::instruction::Here;
+use super::registers::register;
 use super::{Frame, Handler, Vm};
 use crate::Place;
 use crate::bytecode::Code;
 use crate::error::{Cause, Res, Stop, raise};
 use crate::value::{Args, DictKind, Function, Value};
+use dyepack_taint::Label;
 use std::rc::Rc;
 
 impl Vm<'_> {
@@ -19,56 +20,59 @@ impl Vm<'_> {
             let parameters = self.bind_parameters(function, args)?;
             self.stack.extend(parameters);
         }
-        self.start(function, base)
-    }
-
-    /// Runs a function whose parameters are on the stack from `base`.
-    #[inline(always)]
-    pub(super) fn start(&mut self, function: &Function, base: usize) -> Res {
-        let code = &function.code;
-        self.stack.resize_with(base + code.registers, Value::default);
-        for ((_, ours), variable) in code.captures.iter().zip(&function.captured) {
-            register(&mut self.stack, base as u32 + ours).set(variable.clone());
-        }
-        if code.is_generator {
+        self.stack.resize_with(base + function.code.registers, Value::default);
+        if function.code.is_generator {
+            self.capture(function, base);
             let registers = self.stack.split_off(base);
-            return Generator::start(self, code.clone(), registers);
+            return Generator::start(self, function.code.clone(), registers);
         }
         let entry = self.monitor.control;
-        let result =
-            self.work(code.registers / 4).and_then(|()| self.nested(|vm| vm.execute(code, base, 0, vm.handlers.len())));
+        let label = self.run_function(function, base, entry)?;
+        Ok(std::mem::take(&mut self.result).with_label(label))
+    }
+
+    #[inline(always)]
+    fn capture(&mut self, function: &Function, base: usize) {
+        for ((_, ours), variable) in function.code.captures.iter().zip(&function.captured) {
+            register(&mut self.stack, base as u32 + ours).set(variable.clone());
+        }
+    }
+
+    /// Runs a function whose registers are on the stack from `base`, with its parameters in them. Gives the label for
+    /// `self.result`, for a caller whose control label is `outer`.
+    #[inline(always)]
+    pub(super) fn run_function(&mut self, function: &Function, base: usize, outer: Label) -> Res<Label> {
+        self.capture(function, base);
+        let ran = self.descend(function.code.registers / 4).and_then(|()| {
+            let ran = self.execute(&function.code, base, 0, self.handlers.len());
+            self.ascend();
+            ran
+        });
         self.drop_registers(base);
+        ran?;
         // Which `return` was reached is a branch's doing.
-        let (result, _) = result?;
-        let label = if self.monitor.control == entry { result.label() } else { self.monitor.written(result.label()) };
-        Ok(result.with_label(label))
+        Ok(if self.monitor.control == outer { self.result.label() } else { self.monitor.written(self.result.label()) })
     }
 
     #[inline(always)]
     pub(super) fn drop_registers(&mut self, base: usize) {
         while self.stack.len() > base
-            && let Some(mut value) = self.stack.pop()
+            && let Some(value) = self.stack.last_mut()
         {
-            value.set(Value::UNBOUND);
-            std::mem::forget(value);
+            value.release();
+            std::mem::forget(self.stack.pop());
         }
     }
 
-    /// Runs code in a new frame, whose handlers start at `handlers`. Gives its result and the instruction that gave it.
+    /// Runs code in a new frame, whose handlers start at `handlers`. Gives the instruction that left `self.result`.
     /// The control label is left as it was at that instruction.
     #[inline(always)]
-    pub(super) fn execute(
-        &mut self,
-        code: &Rc<Code>,
-        base: usize,
-        mut next: usize,
-        handlers: usize,
-    ) -> Res<(Value, usize)> {
+    pub(super) fn execute(&mut self, code: &Rc<Code>, base: usize, mut next: usize, handlers: usize) -> Res<usize> {
         let floor = self.monitor.open.len();
         self.frames.push(Frame { code: code.clone(), base, floor, at: next });
         let result = loop {
             match self.dispatch(code, base, floor, next) {
-                Ok(value) => break Ok(value),
+                Ok(()) => break Ok(()),
                 Err(stop) => match self.catch(code, base, handlers, stop) {
                     Ok(handler) => next = handler,
                     Err(stop) => break Err(stop),
@@ -77,7 +81,7 @@ impl Vm<'_> {
         };
         self.monitor.open.truncate(floor);
         let at = self.frames.pop().map_or(0, |frame| frame.at);
-        result.map(|value| (value, at))
+        result.map(|()| at)
     }
 
     /// Hands an exception to the frame's innermost handler, and gives where that starts.

@@ -3,7 +3,7 @@
 //! A region that holds a `yield` lasts for the generator's life. So the control label at a `yield` joins the position,
 //! and the generator resumes under that.
 
-use super::fast::register;
+use super::registers::register;
 use super::{Handler, Vm};
 use crate::bytecode::{Code, Op};
 use crate::error::{Res, raise};
@@ -103,18 +103,18 @@ impl Generator {
             vm.handlers.append(&mut self.handlers);
         }
         match vm.execute(&self.code, base, next, handlers) {
-            Ok((item, at)) if matches!(self.code.ops.get(at), Some(Op::Yield { .. })) => {
+            Ok(at) if matches!(self.code.ops.get(at), Some(Op::Yield { .. })) => {
                 self.registers.extend(vm.stack.drain(base..));
                 if vm.handlers.len() > handlers {
                     self.handlers = vm.handlers.split_off(handlers);
                     vm.monitor.leave_handlers(self.handlers.len());
                 }
                 self.progress = Progress::Suspended(at);
-                Ok(Some(item))
+                Ok(Some(std::mem::take(&mut vm.result)))
             }
             ended => {
                 vm.drop_registers(base);
-                let ended = ended.map(|(returned, _)| self.progress = Progress::Ended(Some(returned)));
+                let ended = ended.map(|_| self.progress = Progress::Ended(Some(std::mem::take(&mut vm.result))));
                 ended.map(|()| None).map_err(|stop| match stop.exception() {
                     Some(exception) if stop.is(&STOP_ITERATION) => {
                         vm.relabelled(RUNTIME_ERROR.error("generator raised StopIteration"), exception.label())

@@ -1,6 +1,6 @@
 //! Instructions in full generality. Each is one operation, in the sense of `flow::look`.
 
-use super::fast::register;
+use super::registers::{copy, put, register};
 use super::{Handler, Vm};
 use crate::bytecode::{Code, Collection, Conversion, Dst, Op, Operands, Src};
 use crate::error::{Cause, Res, Stop, raise};
@@ -95,7 +95,6 @@ impl Vm<'_> {
             Op::Format { conversion, dst, src, spec } => {
                 (dst, self.operation(|vm| vm.format_field(conversion, vm.read(here, src), &vm.read(here, spec)))?)
             }
-            Op::Concat { dst, parts } => (dst, self.operation(|vm| vm.concat(here, parts))?),
             Op::MakeFunction { dst, code, defaults } => (dst, self.make_function(here, code, defaults)),
             Op::MakeClass { dst, parts } => (dst, self.operation(|vm| vm.class_from(&vm.read_all(here, parts)))?),
             Op::Match { test, dst, subject, argument } => {
@@ -282,8 +281,7 @@ impl Vm<'_> {
         {
             self.look(source);
             for (item, place) in tuple.iter().zip(first..) {
-                let item = self.marked(item.clone(), *via);
-                self.register(here, place).set(item);
+                copy!(item, self.monitor.join(item.label(), *via), self.register(here, place));
             }
             return Ok(());
         }
@@ -333,7 +331,17 @@ impl Vm<'_> {
         format_value(self, &value, spec).map(|text| self.computed(text))
     }
 
-    fn concat(&mut self, here: Here, parts: Operands) -> Res {
+    #[inline(never)]
+    pub(super) fn concat(&mut self, here: Here, dst: Dst, parts: Operands) -> Res<()> {
+        let (text, seen) = self.apart(|vm| vm.join_parts(here, parts))?;
+        let label = self.monitor.labels.computed(seen);
+        let label = self.monitor.destined(dst, label);
+        put!(self.register(here, dst.register()), Value::Str(label, text));
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn join_parts(&mut self, here: Here, parts: Operands) -> Res<Rc<Str>> {
         let mut text = std::mem::take(&mut self.scratch);
         text.clear();
         for &part in here.operands(parts) {
@@ -353,7 +361,7 @@ impl Vm<'_> {
             }
         }
         self.work(text.len() / 16)?;
-        let joined = self.computed(text.as_str());
+        let joined = Str::new(text.as_str());
         if text.capacity() <= 4096 {
             self.scratch = text;
         }

@@ -11,6 +11,7 @@ mod instruction;
 mod matching;
 mod native_call;
 mod plan;
+mod registers;
 mod variables;
 
 pub use generator::GENERATOR;
@@ -63,6 +64,8 @@ pub struct Vm<'a> {
     pub being_printed: Vec<Option<usize>>,
     /// Reused for building strings.
     pub scratch: String,
+    /// What a frame has just returned or yielded.
+    pub result: Value,
     pub library_state: &'a mut LibraryState,
 }
 

@@ -2,37 +2,42 @@
 
 use super::Vm;
 use crate::error::{Res, raise};
+use crate::flow::Monitor;
 use crate::value::{Args, Flow, Keyword, Native, Value};
+use dyepack_taint::Label;
 
 impl Vm<'_> {
     /// Calls a library function as part of the operation in progress.
     #[inline]
     pub(super) fn call_native(&mut self, native: &'static Native, args: Args) -> Res {
-        self.tick()?;
-        let count = args.values.len();
-        if args.keywords.is_empty() && count >= native.required && (count <= native.positional || native.variadic) {
-            return self.run_native(native, args);
-        }
-        let (values, keywords) = arrange(native, args)?;
-        self.run_native(native, Args { values: &values, keywords: &keywords })
+        let result = if args.keywords.is_empty() && native.takes(args.values.len()) {
+            self.run_native(native, args)?
+        } else {
+            let (values, keywords) = arrange(native, args)?;
+            self.run_native(native, Args { values: &values, keywords: &keywords })?
+        };
+        let gained = self.monitor.gain(native, self.monitor.seen);
+        Ok(self.marked(result, gained))
     }
 
-    #[inline]
-    fn run_native(&mut self, native: &'static Native, args: Args) -> Res {
-        let result = if native.mutates {
-            self.changing(&args[0], |vm| {
-                let result = vm.run_body(native, args);
-                // What it wrote is new too.
-                if let (Flow::Computes, Some(shape)) = (native.flow, args[0].shape()) {
-                    let sources = vm.monitor.labels.computed(vm.monitor.seen);
-                    shape.label.set(vm.monitor.join(shape.label.get(), sources));
-                }
-                result
-            })?
-        } else {
-            self.run_body(native, args)?
-        };
-        Ok(if native.flow == Flow::Selects { result } else { self.computed(result) })
+    /// Runs a library function on arguments that fit it. Its result must then be given its [`Monitor::gain`].
+    #[inline(always)]
+    pub(super) fn run_native(&mut self, native: &'static Native, args: Args) -> Res {
+        self.tick()?;
+        if native.mutates { self.run_mutator(native, args) } else { self.run_body(native, args) }
+    }
+
+    #[inline(never)]
+    fn run_mutator(&mut self, native: &'static Native, args: Args) -> Res {
+        self.changing(&args[0], |vm| {
+            let result = vm.run_body(native, args);
+            // What it wrote is new too.
+            if let (Flow::Computes, Some(shape)) = (native.flow, args[0].shape()) {
+                let sources = vm.monitor.labels.computed(vm.monitor.seen);
+                shape.label.set(vm.monitor.join(shape.label.get(), sources));
+            }
+            result
+        })
     }
 
     #[inline(always)]
@@ -52,6 +57,14 @@ impl Vm<'_> {
             }
         }
         (native.body)(self, args)
+    }
+}
+
+impl Monitor {
+    /// What a library function's result gains from all that the call looked at.
+    #[inline(always)]
+    pub(super) fn gain(&mut self, native: &Native, seen: Label) -> Label {
+        if native.flow == Flow::Selects { self.labels.steered(seen) } else { self.labels.computed(seen) }
     }
 }
 

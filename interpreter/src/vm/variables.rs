@@ -1,8 +1,8 @@
 //! Variables that are not plain registers of the running frame, and those that may have no value.
 
 use super::Vm;
-use super::fast::register;
 use super::instruction::Here;
+use super::registers::register;
 use crate::bytecode::Src;
 use crate::error::{Res, Stop};
 use crate::flow::Rule;
