@@ -33,8 +33,8 @@ pub static BUILTINS: Module = Module {
             None => attribute_name(vm, &args[1]).and_then(|name| vm.get_attribute(&args[0], name)),
         }),
         Native::measures("hasattr", "obj name", |vm, args| Ok(attribute_if_any(vm, args)?.is_some().into())),
-        Native::selects("setattr", "obj name =value", |vm, args| set_attribute(vm, args)).mutating(),
-        Native::selects("delattr", "obj name", |vm, args| set_attribute(vm, args)).mutating(),
+        Native::selects("setattr", "obj name =value", set_attribute).mutating(),
+        Native::selects("delattr", "obj name", set_attribute).mutating(),
         Native::selects("iter", "object sentinel?", iteration::iter),
         Native::selects("next", "iterator =default?", next).mutating(),
         Native::selects("sorted", "iterable ; key? reverse?", |vm, args| {

@@ -176,10 +176,9 @@ impl Vm<'_> {
     }
 
     fn write_container(&mut self, out: &mut String, value: &Value) -> Res<()> {
-        if value.class().is_some() || matches!(value, Value::Instance(..)) {
-            if self.write_special(out, value, "__repr__")? {
-                return Ok(());
-            }
+        let is_instance = value.class().is_some() || matches!(value, Value::Instance(..));
+        if is_instance && self.write_special(out, value, "__repr__")? {
+            return Ok(());
         }
         let (open, close) = match value {
             Value::List(..) => ("[", "]"),

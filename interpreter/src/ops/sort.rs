@@ -104,8 +104,8 @@ fn sort_alike(keys: &[Value], order: &mut [usize]) {
         packed.sort_by(|(a, _), (b, _)| a.iter().cmp(b));
         return order.iter_mut().zip(packed).for_each(|(place, (_, at))| *place = at);
     }
-    let compare = |pair| match pair {
-        (&Value::Str(_, ref a), &Value::Str(_, ref b)) => a.as_str().cmp(b),
+    let compare = |pair: (&Value, &Value)| match pair {
+        (Value::Str(_, a), Value::Str(_, b)) => a.as_str().cmp(b),
         (a, b) => rank(a).cmp(&rank(b)),
     };
     order.sort_by(|&a, &b| {

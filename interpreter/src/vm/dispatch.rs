@@ -143,10 +143,10 @@ impl Vm<'_> {
                         take!(dst, through, Label::CLEAN, fields => fields.find_name(here.name(name)).and_then(|slot| fields.value_at(slot)));
                     }
                 }
-                Op::SetAttribute { object, name, value } => {
-                    if self.monitor.set_field(read!(object), here.name(name), read!(value)).is_some() {
-                        continue;
-                    }
+                Op::SetAttribute { object, name, value }
+                    if self.monitor.set_field(read!(object), here.name(name), read!(value)).is_some() =>
+                {
+                    continue;
                 }
                 Op::Format { conversion: Conversion::None, dst, src, spec } => {
                     let value = read!(src);
@@ -157,10 +157,10 @@ impl Vm<'_> {
                         continue;
                     }
                 }
-                Op::SetItem { container, key, value } => {
-                    if self.monitor.set_item(read!(container), read!(key), read!(value)).is_some() {
-                        continue;
-                    }
+                Op::SetItem { container, key, value }
+                    if self.monitor.set_item(read!(container), read!(key), read!(value)).is_some() =>
+                {
+                    continue;
                 }
                 Op::Accumulate { into, item, .. } => {
                     if let Some(Value::List(_, list)) = registers.get(into as usize) {

@@ -131,9 +131,18 @@ impl Vm<'_> {
     fn statement(&mut self, here: Here, op: &Op) -> Res<()> {
         let done = self.apart(|vm| match *op {
             Op::CheckBound { register, name, global } => vm.check_bound(here, register, name, global),
-            Op::StoreGlobal { slot, src } => Ok(vm.store_global(slot, vm.read(here, src))),
-            Op::Share { register } => Ok(vm.share(here, register)),
-            Op::StoreShared { register, src } => Ok(vm.store_shared(here, register, vm.read(here, src))),
+            Op::StoreGlobal { slot, src } => {
+                vm.store_global(slot, vm.read(here, src));
+                Ok(())
+            }
+            Op::Share { register } => {
+                vm.share(here, register);
+                Ok(())
+            }
+            Op::StoreShared { register, src } => {
+                vm.store_shared(here, register, vm.read(here, src));
+                Ok(())
+            }
             Op::SetItem { container, key, value } => {
                 vm.set_item(&vm.read(here, container), &vm.read(here, key), Some(vm.read(here, value)))
             }
@@ -154,12 +163,14 @@ impl Vm<'_> {
             Op::ForStart { state, iterable } => {
                 let mut cursor = vm.cursor(&vm.read(here, iterable))?;
                 cursor.source.set_label(vm.monitor.steer(cursor.source.label(), vm.monitor.seen));
-                Ok(vm.park(here, state, cursor))
+                vm.park(here, state, cursor);
+                Ok(())
             }
             Op::TryEnter { handler, exception } => vm.enter_try(here.code, Handler { target: handler, exception }),
             Op::TryExit => {
                 vm.handlers.pop();
-                Ok(vm.monitor.leave_handlers(1))
+                vm.monitor.leave_handlers(1);
+                Ok(())
             }
             Op::Raise { src } => Err(vm.raising(vm.read(here, src))?),
             Op::Reraise { exception } => Err(vm.reraised(here, exception)),
@@ -246,7 +257,10 @@ impl Vm<'_> {
     /// The branches of a comprehension raise its shape themselves.
     fn accumulate(&mut self, collection: &Value, item: Value, value: Value) -> Res<()> {
         match collection {
-            Value::List(_, list) => Ok(list.edit(|items| items.push(item))),
+            Value::List(_, list) => {
+                list.edit(|items| items.push(item));
+                Ok(())
+            }
             Value::Set(..) => self.insert(collection, item, Value::NONE),
             _ => self.insert(collection, item, value),
         }
