@@ -39,3 +39,4 @@ hidden = None
 del hidden
 [hidden for hidden in range(2)]
 print(hidden)
+print([x for x in [[1, 2], [3]] for x in x], [0 for _ in range(2) for _ in range(2)])

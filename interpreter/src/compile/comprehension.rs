@@ -55,13 +55,6 @@ impl<'a> Compiler<'a> {
             None => (name, Home::Register(self.unit.register())),
         });
         let scope = InnerScope { is_class: false, homes: homes.collect() };
-        // A variable is not checked for a value, so one that a later loop binds must not show an old temporary.
-        for (_, home) in scope.homes.iter().filter(|_| loops.len() > 1) {
-            if let Home::Register(register) = home {
-                let src = self.constant(Value::NONE);
-                self.emit(Op::Move { dst: Dst::temporary(*register), src });
-            }
-        }
         self.unit.inner.push(scope);
         self.comprehension_loops(state, loops, accumulator, innermost);
         self.unit.inner.pop();

@@ -113,6 +113,25 @@ impl<'a> Scope<'a> {
             each.ifs.iter().chain((index > 0).then_some(&each.iter)).for_each(|part| self.visit_expr(part));
         }
         results.into_iter().flatten().for_each(|result| self.visit_expr(result));
+        if loops.len() > 1 {
+            self.share_outliving(loops);
+        }
+    }
+
+    /// A comprehension's variable is a temporary, unless it may be read outside the loop that binds it. Then it must follow
+    /// the rules for variables, as a shared one does.
+    fn share_outliving(&mut self, loops: &'a [Comprehension]) {
+        let mut earlier = Names::default();
+        for (index, each) in loops.iter().enumerate() {
+            let mut bound = Names::default();
+            bound.visit_expr(&each.target);
+            if index > 0 {
+                earlier.visit_expr(&each.iter);
+            }
+            self.shared.extend(bound.0.intersection(&earlier.0));
+            earlier.0.append(&mut bound.0);
+            each.ifs.iter().for_each(|test| earlier.visit_expr(test));
+        }
     }
 
     fn read_defaults(&mut self, parameters: Option<&'a ast::Parameters>) {
@@ -219,5 +238,16 @@ impl<'a> Visitor<'a> for Scope<'a> {
             self.bind(name, None);
         }
         visitor::walk_pattern(self, pattern);
+    }
+}
+
+/// Every name in some expressions.
+#[derive(Default)]
+struct Names<'a>(BTreeSet<&'a str>);
+
+impl<'a> Visitor<'a> for Names<'a> {
+    fn visit_expr(&mut self, expr: &'a Expr) {
+        self.0.extend(expr.as_name_expr().map(|name| name.id.as_str()));
+        visitor::walk_expr(self, expr);
     }
 }
