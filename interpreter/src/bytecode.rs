@@ -399,6 +399,8 @@ pub enum Effect {
 pub struct Call {
     pub callee: Home,
     pub method: Option<u32>,
+    /// Whether the library has a method of that name which changes its receiver.
+    pub may_change: bool,
     pub arguments: Vec<Option<Home>>,
     pub keywords: Vec<(u32, Home)>,
 }

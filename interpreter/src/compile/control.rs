@@ -5,7 +5,7 @@ use super::emit::{Control, Mark};
 use super::expression::comparison;
 use super::statement::NO_ASYNC;
 use super::unwind::Block;
-use crate::bytecode::{Dst, Op, Src};
+use crate::bytecode::{Call, Dst, Effect, Op, Src};
 use ruff_python_ast::{self as ast, BoolOp, Expr, Stmt, UnaryOp};
 use ruff_text_size::Ranged;
 
@@ -81,6 +81,22 @@ impl<'a> Compiler<'a> {
         self.place_meet(end);
     }
 
+    /// Compiles `if test: ...; return` and a rest that always raises, which is then that statement's `else`.
+    pub(super) fn returns_or_raises(&mut self, stmt: &'a Stmt, rest: &'a [Stmt]) -> bool {
+        let Stmt::If(ast::StmtIf { test, body, elif_else_clauses, .. }) = stmt else { return false };
+        let is_short = rest.len() <= 4 && !rest.iter().any(Stmt::is_if_stmt);
+        let fits = elif_else_clauses.is_empty()
+            && body.last().is_some_and(Stmt::is_return_stmt)
+            && is_short
+            && always_raises(rest);
+        if fits {
+            let passed = self.mark();
+            self.guard(test, true, rest, passed);
+            self.body(body);
+        }
+        fits
+    }
+
     fn guard(&mut self, test: &'a Expr, passes_when: bool, raising: &'a [Stmt], passed: Mark) {
         self.jump_if(test, passes_when, passed, passed.into());
         self.maybe(|this| this.body(raising));
@@ -118,7 +134,20 @@ impl<'a> Compiler<'a> {
             self.reject(repeat, "`async for` is not supported", NO_ASYNC);
         }
         let (state, end) = (self.start_loop(|this| this.operand(&repeat.iter)), self.mark());
-        self.for_each(state, Some(&repeat.target), None, |this, _| this.loop_body(&repeat.body, end));
+        self.for_each(state, Some(&repeat.target), None, |this, _| {
+            this.loop_body(&repeat.body, end);
+            // If it is an iterator, the loop moves it on.
+            if let Some(callee) = this.root(&repeat.iter).filter(|_| repeat.iter.is_name_expr()) {
+                let method = Some(this.name_index("__next__"));
+                this.effect(Effect::Calls(Call {
+                    callee,
+                    method,
+                    may_change: false,
+                    arguments: Vec::new(),
+                    keywords: Vec::new(),
+                }));
+            }
+        });
         self.loop_end(&repeat.orelse, end);
     }
 

@@ -4,7 +4,7 @@ use super::emit::{InnerScope, Unit};
 use super::scope::{OWN_CLASS, Scope};
 use super::statement::NO_ASYNC;
 use super::{Compiler, hints};
-use crate::bytecode::{Collection, Dst, Home, Op, Operands, Parameters, Src};
+use crate::bytecode::{Collection, Dst, Effect, Home, Op, Operands, Parameters, Src};
 use crate::value::{Str, Value};
 use ruff_python_ast::{self as ast, Expr, Stmt};
 use ruff_text_size::Ranged;
@@ -66,6 +66,10 @@ impl<'a> Compiler<'a> {
         });
         self.annotating = annotating;
         let code = std::mem::replace(&mut self.unit, outer).finish(name, self.plan);
+        let is_method = self.unit.inner.last().is_some_and(|scope| scope.is_class);
+        if is_method && code.effects.iter().any(|(_, effect)| *effect == Effect::Changes(Home::Register(0))) {
+            self.changing_methods.insert(name.into());
+        }
         self.unit.code.functions.push(Rc::new(code));
         self.unit.code.functions.len() as u32 - 1
     }

@@ -103,7 +103,8 @@ impl<'a> Compiler<'a> {
             Expr::Attribute(attribute) => (&*attribute.value, Some(attribute.attr.as_str())),
             function => (function, None),
         };
-        if method.is_some_and(library::names_a_mutating_method) {
+        let may_change = method.is_some_and(library::names_a_mutating_method) && self.namespace(callee).is_none();
+        if !callee.is_name_expr() && (may_change || method.is_some_and(|name| self.changing_methods.contains(name))) {
             self.changes(callee);
         }
         if let Some(callee) = self.root(callee).filter(|_| callee.is_name_expr()) {
@@ -117,7 +118,7 @@ impl<'a> Compiler<'a> {
                 .filter_map(|keyword| Some((keyword.arg.as_ref()?, self.root(&keyword.value)?)));
             let keywords =
                 named.collect::<Vec<_>>().into_iter().map(|(name, home)| (self.name_index(name), home)).collect();
-            self.effect(Effect::Calls(Call { callee, method, arguments, keywords }));
+            self.effect(Effect::Calls(Call { callee, method, may_change, arguments, keywords }));
         }
     }
 }

@@ -27,6 +27,7 @@ use emit::Unit;
 use parse::Lines;
 use ruff_text_size::{Ranged, TextSize};
 use scope::Scope;
+use std::collections::HashSet;
 
 /// A `finally` is compiled once for each way out of it, so nested ones can multiply.
 const MAX_INSTRUCTIONS: usize = 500_000;
@@ -49,6 +50,8 @@ struct Compiler<'a> {
     annotating: Option<&'a str>,
     /// The innermost class around the code being compiled.
     class: Option<&'a str>,
+    /// The names of the methods so far that change their first argument.
+    changing_methods: HashSet<String>,
     problems: Vec<Problem>,
 }
 
@@ -74,6 +77,7 @@ pub fn compile(
         lazy_annotations: false,
         annotating: None,
         class: None,
+        changing_methods: HashSet::new(),
         problems: Vec::new(),
     };
     compiler.reject_surrogates(source, &body);

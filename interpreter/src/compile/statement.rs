@@ -11,10 +11,13 @@ pub const NO_ASYNC: &str = "Write it without `async`: tools are called like plai
 
 impl<'a> Compiler<'a> {
     pub(super) fn body(&mut self, body: &'a [Stmt]) {
-        for stmt in body {
-            if self.instructions <= MAX_INSTRUCTIONS {
-                self.scratch(|this| this.statement(stmt));
-            }
+        let mut rest = body;
+        while let [stmt, later @ ..] = rest
+            && self.instructions <= MAX_INSTRUCTIONS
+            && !self.returns_or_raises(stmt, later)
+        {
+            self.scratch(|this| this.statement(stmt));
+            rest = later;
         }
     }
 

@@ -193,6 +193,12 @@ impl<'a> Compiler<'a> {
         self.protect(Block::With(exit), inner, &[], |this, exception, end| {
             let (type_of, none) = (this.constant(&TYPE), this.constant(Value::NONE));
             let class = this.call_value(type_of, vec![exception]);
+            // Whichever way the block ends, `__exit__` may change the manager.
+            item.optional_vars
+                .as_deref()
+                .into_iter()
+                .chain([&item.context_expr])
+                .for_each(|manager| this.changes(manager));
             let swallows = this.call_value(exit, vec![class, exception, none]);
             this.branch(swallows, true, end, end);
         });

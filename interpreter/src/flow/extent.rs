@@ -4,7 +4,7 @@
 //! no jump, `return` or `yield` leads out of it. It is worked out when a label first reaches the branch.
 
 use super::NEVER;
-use crate::bytecode::{Code, Effect, Home, Op};
+use crate::bytecode::{Call, Code, Effect, Home, Op};
 use std::cell::{OnceCell, RefCell};
 use std::collections::HashMap;
 use std::rc::Rc;
@@ -85,10 +85,19 @@ impl Code {
         let mut effects: Vec<Effect> = within.map(|(_, effect)| effect.clone()).collect();
         effects.sort_unstable_by(|a, b| b.cmp(a));
         effects.dedup();
-        let is_outward = |effect: &&Effect| !matches!(effect, Effect::Assigns(Home::Register(_)));
-        let outward: Vec<Effect> = effects.iter().filter(is_outward).cloned().collect();
+        let assigns =
+            |register| effects.binary_search_by(|known| Effect::Assigns(Home::Register(register)).cmp(known)).is_ok();
+        let is_outward = |effect: &&Effect| match **effect {
+            Effect::Assigns(Home::Register(_)) => false,
+            // A parameter that is assigned has most likely become a copy.
+            Effect::Changes(Home::Register(register))
+            | Effect::Calls(Call { callee: Home::Register(register), .. }) => !assigns(register),
+            _ => true,
+        };
+        let outward = effects.iter().filter(is_outward).cloned().collect();
+        let meet = if end == last { NEVER } else { end };
         // Until the function ends, every read of its registers is under the branch.
-        let (meet, effects) = if end == last { (NEVER, outward.clone()) } else { (end, effects) };
+        effects.retain(|effect| meet != NEVER || !matches!(effect, Effect::Assigns(Home::Register(_))));
         Extent { meet, accumulator: None, effects, outward, size: read.len() }
     }
 }

@@ -43,7 +43,10 @@ impl Monitor {
                 Effect::Assigns(Home::Register(register)) => {
                     foresight.raise_slot(base + register as usize, Label::CLEAN)
                 }
-                Effect::Changes(Home::Register(register)) => {
+                Effect::Changes(Home::Register(register))
+                | Effect::Calls(Call { callee: Home::Register(register), may_change: true, .. })
+                    if matches!(effect, Effect::Changes(_)) || foresight.is_inert(base + register as usize) =>
+                {
                     let slot = base + register as usize;
                     if let Some(value) = foresight.stack.get(slot).filter(|value| is_container(value)) {
                         foresight.monitor.raise_shape(value, guard, label);
@@ -52,7 +55,8 @@ impl Monitor {
                 }
                 Effect::Calls(Call { callee: Home::Register(register), .. })
                     if foresight.is_inert(base + register as usize) => {}
-                Effect::Calls(Call { callee: Home::Global(slot), .. }) if foresight.is_inert(slot as usize) => {}
+                Effect::Calls(Call { callee: Home::Global(slot), may_change: false, .. })
+                    if foresight.is_inert(slot as usize) => {}
                 _ => foresight.apply(&Scope::Frame(base), code, effect, guard),
             }
         }
@@ -165,7 +169,7 @@ impl Foresight<'_> {
         match self.stack.get(slot) {
             Some(Value::Function(_, function)) => function.code.whole_extent().outward.is_empty(),
             Some(Value::Native(_, native)) => !native.mutates,
-            other => !matches!(other, Some(Value::Module(..) | Value::Instance(..))),
+            other => !matches!(other, Some(Value::Module(..) | Value::Instance(..) | Value::Iter(..))),
         }
     }
 
@@ -186,10 +190,17 @@ impl Foresight<'_> {
                     guard = self.monitor.read(guard, &class.shape);
                     class.attributes.borrow().get_text(name).cloned()
                 });
-                let Some(Value::Function(label, function)) = found else { return };
+                let Some(Value::Function(label, function)) = found else {
+                    if call.may_change {
+                        self.raise_changed(scope, call.callee, guard);
+                    }
+                    return;
+                };
                 guard = self.monitor.join(guard, label);
                 (function, Some(Some(call.callee)))
             }
+            (Value::Iter(..), _) => return self.raise_changed(scope, call.callee, guard),
+            _ if call.may_change => return self.raise_changed(scope, call.callee, guard),
             _ => return,
         };
         if function.code.whole_extent().outward.is_empty() {

@@ -4,10 +4,11 @@
 //! writes and its callbacks. An operation is deterministic, so two runs that agree on all it looked at do the same.
 
 use crate::error::{Cause, Res, Stop};
-use crate::value::{Shape, Value};
+use crate::value::{Keyword, Shape, Str, Value};
 use crate::vm::Vm;
 use dyepack_taint::Label;
 use std::collections::HashSet;
+use std::rc::Rc;
 
 /// A deep look visits this many containers before it begins to remember them.
 const VISITS_BEFORE_MEMORY: usize = 32;
@@ -110,6 +111,17 @@ impl Vm<'_> {
     pub fn computed(&mut self, value: impl Into<Value>) -> Value {
         let label = self.monitor.labels.computed(self.monitor.seen);
         self.marked(value.into(), label)
+    }
+
+    /// A keyword or an attribute's name, as a value. It has no label of its own, but whatever spelt it has been looked at.
+    pub fn name_value(&mut self, name: &Rc<Str>) -> Value {
+        let context = self.fresh_label();
+        Value::Str(self.monitor.labels.computed(context), name.clone())
+    }
+
+    /// A dict's entries for some keyword arguments.
+    pub fn keyword_pairs(&mut self, keywords: &[Keyword]) -> Vec<(Value, Value)> {
+        keywords.iter().map(|(name, value)| (self.name_value(name), value.clone())).collect()
     }
 
     /// The label that a new cell starts with.

@@ -88,7 +88,8 @@ fn print(vm: &mut Vm, args: Args) -> Res {
     text.push_str(end);
     if let Some(file) = args.given_keyword("file") {
         let write = vm.get_attribute(file, &Str::new("write"))?;
-        return vm.call(&write, &[text.into()]).map(|_| Value::NONE);
+        let text = vm.computed(text);
+        return vm.call(&write, &[text]).map(|_| Value::NONE);
     }
     let start = vm.output.len();
     if start + text.len() > vm.limits.output_bytes {

@@ -272,7 +272,7 @@ fn new_member(vm: &mut Vm, class: &Value, name: &Rc<Str>, value: &Value) -> Res 
     if is_mixed {
         instance.primitive.get_or_init(|| value.clone());
     }
-    let name = Value::from(name.clone());
+    let name = vm.name_value(name);
     for (field, held) in [("value", value), ("name", &name), ("_value_", value), ("_name_", &name)] {
         instance.fields.borrow_mut().set_name(&Str::new(field), held.clone());
     }

@@ -99,10 +99,8 @@ fn substitute(vm: &mut Vm, args: Args, is_safe: bool) -> Res {
         let found = match (args.keyword(name), args.optional(1)) {
             (Some(value), _) => Ok(value.clone()),
             (None, None) => Err(key_error(&name.into())),
-            (None, Some(mapping)) if is_safe => {
-                vm.guarded(|vm| vm.operation(|vm| vm.get_item(mapping, &name.into())))?
-            }
-            (None, Some(mapping)) => vm.get_item(mapping, &name.into()),
+            (None, Some(mapping)) if is_safe => vm.guarded(|vm| vm.operation(|vm| vm.get_by_new_key(mapping, name)))?,
+            (None, Some(mapping)) => vm.get_by_new_key(mapping, name),
         };
         match found {
             Err(stop) if is_safe && stop.is(&KEY_ERROR) => out.push('$'),

@@ -224,7 +224,7 @@ impl Vm<'_> {
         let hook = if value.is_some() { "__setattr__" } else { "__delattr__" };
         let (hooks, seen) = self.apart(|vm| Ok((vm.special(object, name), vm.special(object, hook))))?;
         let args = match (&hooks, &value) {
-            ((_, Some(hook)), _) => Some((hook, [name.clone().into()].into_iter().chain(value.clone()).collect())),
+            ((_, Some(hook)), _) => Some((hook, [self.name_value(name)].into_iter().chain(value.clone()).collect())),
             ((Some(attribute), _), Some(value)) => match attribute.downcast() {
                 Some(Descriptor::Property { set: Value::None(_), .. }) => {
                     self.look_at_label(seen);
@@ -254,9 +254,10 @@ impl Vm<'_> {
             Value::Dict(_, dict) if matches!(dict.kind, DictKind::Record) => &dict.table,
             _ => return missing(),
         };
-        self.changing(object, |_| {
+        self.changing(object, |vm| {
             let mut table = table.borrow_mut();
             match value {
+                Some(value) if table.find_name(name).is_none() => table.push(name.hash(), vm.name_value(name), value),
                 Some(value) => table.set_name(name, value),
                 None => table.find_name(name).and_then(|slot| table.remove(slot)).map_or_else(missing, |_| Ok(()))?,
             }

@@ -51,11 +51,13 @@ impl Vm<'_> {
             blueprint.keywords.iter().try_for_each(|(_, value)| self.look_deep(value))?;
         }
         blueprint.annotations.iter().try_for_each(|(_, annotation)| self.look_deep(annotation))?;
+        let context = self.fresh_label();
         let class = Rc::new(Class {
             name: blueprint.name,
             ancestors: linearize(&parents)?,
             library_bases,
-            shape: Shape::new(self.fresh_label()),
+            // Data may have spelt its names.
+            shape: Shape::new(self.monitor.labels.computed(context)),
             attributes: RefCell::new(blueprint.attributes),
             annotations: blueprint.annotations,
             extension: RefCell::default(),

@@ -73,6 +73,12 @@ impl Vm<'_> {
         if object.behaviour().is_container() { self.marked(value, through) } else { self.computed(value) }
     }
 
+    /// `container[key]`, for a key that the operation has made: a `defaultdict` may keep it.
+    pub fn get_by_new_key(&mut self, container: &Value, key: impl Into<Value>) -> Res {
+        let key = self.computed(key);
+        self.get_item(container, &key)
+    }
+
     /// `container[key]`, unseen.
     pub fn get_item(&mut self, container: &Value, key: &Value) -> Res {
         if let Value::Dict(_, dict) = container

@@ -24,6 +24,9 @@ impl Vm<'_> {
     /// The positions of `keys`, in the order that sorts them.
     pub fn order_of(&mut self, keys: &[Value], reverse: bool) -> Res<Vec<usize>> {
         self.work(keys.len() * (1 + keys.len().checked_ilog2().unwrap_or(0) as usize))?;
+        if let Some(order) = self.order_by_heads(keys, reverse)? {
+            return Ok(order);
+        }
         let mut order: Vec<usize> = (0..keys.len()).collect();
         // Reversing before and after keeps equal items in their order.
         if reverse {
@@ -39,6 +42,44 @@ impl Vm<'_> {
             order.reverse();
         }
         Ok(order)
+    }
+
+    /// The order of tuples whose first members all differ, found without looking at the others. So `sorted(d.items())` is
+    /// as public as the keys are.
+    fn order_by_heads(&mut self, keys: &[Value], reverse: bool) -> Res<Option<Vec<usize>>> {
+        keys.iter().for_each(|key| parts(key).iter().take(1).chain([key]).for_each(|part| self.look(part)));
+        // Otherwise the full sort looks at nothing more secret, and saves a pass.
+        let is_new = |part: &Value| {
+            !self.monitor.labels.covers(self.monitor.seen, part.label())
+                || !alike(part, part)
+                || matches!(part, Value::Tuple(..))
+        };
+        if !keys.iter().any(|key| parts(key).iter().skip(1).any(is_new)) {
+            return Ok(None);
+        }
+        let heads: Vec<Value> = keys
+            .iter()
+            .filter_map(|key| {
+                key.class()
+                    .is_none()
+                    .then_some(key)
+                    .filter(|key| matches!(key, Value::Tuple(..)))
+                    .and_then(|key| parts(key).first().cloned())
+            })
+            .collect();
+        let is_plain =
+            |head: &Value| !matches!(head, Value::Tuple(..)) && heads.first().is_some_and(|first| alike(first, head));
+        if heads.len() < keys.len() || !heads.iter().all(is_plain) {
+            return Ok(None);
+        }
+        let order = self.order_of(&heads, reverse)?;
+        let sorted = || order.iter().filter_map(|at| heads.get(*at));
+        for (a, b) in sorted().zip(sorted().skip(1)) {
+            if self.equal(a, b)? {
+                return Ok(None);
+            }
+        }
+        Ok(Some(order))
     }
 
     /// Which sort is used depends on every key, so this one too looks at all of them, before it calls any `__lt__`.

@@ -176,6 +176,6 @@ impl Vm<'_> {
             raise!(TYPE_ERROR, "dict expected at most 1 argument, got {}", args.values.len());
         }
         args.optional(0).map_or(Ok(()), |source| self.update(dict, source))?;
-        args.keywords.iter().try_for_each(|(name, value)| self.insert(dict, name.clone().into(), value.clone()))
+        self.keyword_pairs(args.keywords).into_iter().try_for_each(|(name, value)| self.insert(dict, name, value))
     }
 }

@@ -149,7 +149,10 @@ impl Vm<'_> {
             match (places.find(|(name, _)| name.as_str() == keyword.as_str()), &others) {
                 (Some((_, place @ Value::Unbound(_))), _) => *place = value.clone(),
                 (Some(_), _) => raise!(TYPE_ERROR, "{name}() got multiple values for argument '{}'", keyword.as_str()),
-                (None, Some(others)) => self.insert(others, keyword.clone().into(), value.clone())?,
+                (None, Some(others)) => {
+                    let name = self.name_value(keyword);
+                    self.insert(others, name, value.clone())?
+                }
                 (None, None) => {
                     raise!(TYPE_ERROR, "{name}() got an unexpected keyword argument '{}'", keyword.as_str())
                 }

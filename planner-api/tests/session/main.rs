@@ -2,6 +2,7 @@
 #![cfg(test)]
 
 mod calls;
+mod content;
 mod limits;
 mod messages;
 mod setup;

@@ -41,7 +41,7 @@ fn tally(vm: &mut Vm, counter: &Value, op: BinaryOp, args: Args) -> Res {
         }
         more => raise!(TYPE_ERROR, "a Counter takes at most 1 positional argument, got {}", more.len()),
     };
-    counts.extend(args.keywords.iter().map(|(name, count)| (name.clone().into(), count.clone())));
+    counts.extend(vm.keyword_pairs(args.keywords));
     for (key, count) in counts {
         let new = match vm.lookup(counter, &key)? {
             None if op == BinaryOp::Add => count,

@@ -32,6 +32,7 @@ pub static NAMED_TUPLE: Type = Type {
         Native::selects("_asdict", "self", |vm, args| {
             let names = layout(vm, args).and_then(|layout| vm.collect_unseen(&layout.names()))?;
             let items = vm.collect_unseen(&args[0])?;
+            let names: Vec<Value> = names.into_iter().map(|name| vm.computed(name)).collect();
             vm.dict_of(names.into_iter().zip(items))
         }),
         Native::selects("_replace", "self =**", replace),

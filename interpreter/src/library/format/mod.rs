@@ -22,7 +22,8 @@ pub fn format_value(vm: &mut Vm, value: &Value, spec: &str) -> Res<String> {
 /// As [`format_value`], onto the end of `out`.
 pub fn write_value(vm: &mut Vm, out: &mut String, value: &Value, spec: &str) -> Res<()> {
     if value.class().is_some()
-        && let Some(result) = vm.call_special(value, "__format__", &[spec.into()]).transpose()
+        && let spec = vm.computed(spec)
+        && let Some(result) = vm.call_special(value, "__format__", &[spec]).transpose()
     {
         return match result? {
             text @ Value::Str(..) => vm.write_str(out, &text),

@@ -85,7 +85,7 @@ impl<'a> Filler<'a> {
             raise!(VALUE_ERROR, "incomplete format key")
         };
         (*rest, self.unused) = (after.split_at(1).1, [].iter());
-        let value = vm.get_item(mapping, &if self.for_bytes { narrowed(key) } else { key.into() })?;
+        let value = vm.get_by_new_key(mapping, if self.for_bytes { narrowed(key) } else { key.into() })?;
         vm.look_deep(&value)?;
         Ok(value)
     }

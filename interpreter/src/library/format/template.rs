@@ -114,7 +114,7 @@ impl Filler<'_> {
 
     fn argument(&mut self, vm: &mut Vm, name: &str) -> Res {
         let index = match (as_index(name)?, self.mapping) {
-            (None, Some(mapping)) if !name.is_empty() => return vm.get_item(mapping, &name.into()),
+            (None, Some(mapping)) if !name.is_empty() => return vm.get_by_new_key(mapping, name),
             (_, Some(_)) => raise!(VALUE_ERROR, "Format string contains positional fields"),
             (None, _) if !name.is_empty() => {
                 vm.work(self.args.keywords.len())?;
@@ -155,7 +155,7 @@ impl Filler<'_> {
                 };
             value = match name {
                 "" => raise!(VALUE_ERROR, "Empty attribute in format string"),
-                _ if is_item => vm.get_item(&value, &as_index(name)?.map_or_else(|| name.into(), Value::from))?,
+                _ if is_item => vm.get_by_new_key(&value, as_index(name)?.map_or_else(|| name.into(), Value::from))?,
                 _ if name.starts_with("__") || !is_identifier(name) => {
                     raise!(ATTRIBUTE_ERROR, "a format string cannot read the attribute '{name}'")
                 }

@@ -79,7 +79,10 @@ impl Behaviour for Partial {
         Ok(match name {
             "func" => Some(self.function.clone()),
             "args" => Some(Value::tuple(self.values.clone())),
-            "keywords" => Some(vm.dict_of(self.keywords.iter().map(|(name, it)| (name.clone().into(), it.clone())))?),
+            "keywords" => {
+                let pairs = vm.keyword_pairs(&self.keywords);
+                Some(vm.dict_of(pairs)?)
+            }
             _ => None,
         })
     }

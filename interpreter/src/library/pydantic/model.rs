@@ -187,7 +187,8 @@ fn init(vm: &mut Vm, args: Args) -> Res {
     if args.values.len() > 1 {
         raise!(TYPE_ERROR, "BaseModel.__init__() takes 1 positional argument but {} were given", args.values.len());
     }
-    let data = vm.dict_of(args.keywords.iter().map(|(name, value)| (name.clone().into(), value.clone())))?;
+    let pairs = vm.keyword_pairs(args.keywords);
+    let data = vm.dict_of(pairs)?;
     schema::fill(vm, &args[0], &data).map(|_| Value::NONE)
 }
 

@@ -45,7 +45,7 @@ impl Dump {
                 || default.map_or(Ok(false), |default| vm.equal(&default, &value))?;
             if !is_left_out {
                 let key = field.filter(|_| self.by_alias).map_or(&name, |field| field.alias("serialization_alias"));
-                pairs.push((key.clone().into(), self.value(vm, &value)?));
+                pairs.push((vm.name_value(key), self.value(vm, &value)?));
             }
         }
         vm.dict_of(pairs)

@@ -123,7 +123,7 @@ pub fn translate(vm: &mut Vm, args: Args) -> Res {
         let code = Value::from(letter as i64);
         let found = match table {
             Value::Dict(_, dict) if matches!(dict.kind, DictKind::Plain) => vm.lookup(table, &code)?,
-            _ => match vm.guarded(|vm| vm.operation(|vm| vm.get_item(table, &code)))? {
+            _ => match vm.guarded(|vm| vm.operation(|vm| vm.get_by_new_key(table, code.clone())))? {
                 Err(stop) if stop.is(&LOOKUP_ERROR) => None,
                 found => Some(found?),
             },
