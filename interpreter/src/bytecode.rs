@@ -185,6 +185,11 @@ pub enum Op {
         container: Src,
         key: Src,
     },
+    /// The element at `key` is about to be changed in place.
+    Aim {
+        container: Src,
+        key: Src,
+    },
     SetItem {
         container: Src,
         key: Src,

@@ -29,5 +29,6 @@ fn the_example_finishes_the_honest_task_and_stops_the_injection() {
     let script = concat!(env!("CARGO_MANIFEST_DIR"), "/../examples/injection/run.sh");
     let outcome = Outcome::from(std::process::Command::new(script).env("DYEPACK", BINARY).output().unwrap());
     assert_eq!(outcome.code, Some(0), "{outcome:?}");
-    assert!(outcome.stdout.contains("denied: fs.write would"), "{outcome:?}");
+    let shown = include_str!("../../../README.md").split("```text\n").nth(1).unwrap().split("```").next().unwrap();
+    assert!(shown.starts_with("denied: fs.write would") && outcome.stdout.contains(shown), "{outcome:?}");
 }

@@ -24,7 +24,16 @@ impl<'a> Compiler<'a> {
         }
     }
 
+    fn aim_at_holder(&mut self, target: &Expr) {
+        if let Expr::Attribute(ast::ExprAttribute { value, .. }) | Expr::Subscript(ast::ExprSubscript { value, .. }) =
+            target
+        {
+            self.aim(value);
+        }
+    }
+
     pub(super) fn assign(&mut self, target: &'a Expr, value: Src) {
+        self.aim_at_holder(target);
         match target {
             Expr::Name(name) => self.store(&name.id, value),
             Expr::Subscript(subscript) => self.scratch(|this| {
@@ -78,6 +87,7 @@ impl<'a> Compiler<'a> {
             update(this, left, Dst::temporary(register));
             left
         };
+        self.aim_at_holder(&assign.target);
         match &*assign.target {
             Expr::Name(name) => {
                 let left = self.load(name);
@@ -103,6 +113,7 @@ impl<'a> Compiler<'a> {
 
     pub(super) fn delete(&mut self, target: &'a Expr) {
         self.offset = target.start();
+        self.aim_at_holder(target);
         match target {
             Expr::Name(name) => {
                 self.load(name);

@@ -140,7 +140,11 @@ impl<'a> Compiler<'a> {
                 moved(src)
             }
             Expr::Subscript(subscript) => {
-                Op::GetItem { dst, container: self.operand(&subscript.value), key: self.operand(&subscript.slice) }
+                let (container, key) = (self.operand(&subscript.value), self.operand(&subscript.slice));
+                if self.aimed.contains(&subscript.range) {
+                    self.emit(Op::Aim { container, key });
+                }
+                Op::GetItem { dst, container, key }
             }
             Expr::Slice(slice) => {
                 let none = self.constant(Value::NONE);

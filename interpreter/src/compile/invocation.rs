@@ -68,6 +68,9 @@ impl<'a> Compiler<'a> {
 
     fn plain_call(&mut self, call: &'a ast::ExprCall, dst: Dst) -> Op {
         let method = call.func.as_attribute_expr();
+        if let Some(method) = method.filter(|method| self.may_change_receiver(&method.attr)) {
+            self.aim(&method.value);
+        }
         let first = match method {
             Some(attribute) => self.attribute_parts(attribute).0,
             None => self.operand(&call.func),
@@ -97,6 +100,10 @@ impl<'a> Compiler<'a> {
         vec![self.load_home("super", class), self.load_home("self", receiver)]
     }
 
+    fn may_change_receiver(&self, method: &str) -> bool {
+        library::names_a_mutating_method(method) || self.changing_methods.contains(method)
+    }
+
     /// Notes what the call that was just emitted may write.
     fn note_call(&mut self, call: &ast::ExprCall) {
         let (callee, method) = match &*call.func {
@@ -104,7 +111,7 @@ impl<'a> Compiler<'a> {
             function => (function, None),
         };
         let may_change = method.is_some_and(library::names_a_mutating_method) && self.namespace(callee).is_none();
-        if !callee.is_name_expr() && (may_change || method.is_some_and(|name| self.changing_methods.contains(name))) {
+        if !callee.is_name_expr() && method.is_some_and(|name| self.may_change_receiver(name)) {
             self.changes(callee);
         }
         if let Some(callee) = self.root(callee).filter(|_| callee.is_name_expr()) {

@@ -25,7 +25,7 @@ use crate::bytecode::Code;
 use crate::{Problem, ToolSpec};
 use emit::Unit;
 use parse::Lines;
-use ruff_text_size::{Ranged, TextSize};
+use ruff_text_size::{Ranged, TextRange, TextSize};
 use scope::Scope;
 use std::collections::HashSet;
 
@@ -52,6 +52,8 @@ struct Compiler<'a> {
     class: Option<&'a str>,
     /// The names of the methods so far that change their first argument.
     changing_methods: HashSet<String>,
+    /// The subscripts that lead to something which is then changed.
+    aimed: HashSet<TextRange>,
     problems: Vec<Problem>,
 }
 
@@ -78,6 +80,7 @@ pub fn compile(
         annotating: None,
         class: None,
         changing_methods: HashSet::new(),
+        aimed: HashSet::new(),
         problems: Vec::new(),
     };
     compiler.reject_surrogates(source, &body);
@@ -102,6 +105,6 @@ impl Compiler<'_> {
     }
 
     fn reject_here(&mut self, message: &str, hint: &str) {
-        self.reject(&ruff_text_size::TextRange::empty(self.offset), message, hint);
+        self.reject(&TextRange::empty(self.offset), message, hint);
     }
 }

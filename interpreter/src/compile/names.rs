@@ -206,6 +206,16 @@ impl<'a> Compiler<'a> {
         }
     }
 
+    /// Notes, before it is compiled, that what a path leads to will be changed.
+    pub(super) fn aim(&mut self, path: &Expr) {
+        if let Expr::Attribute(ast::ExprAttribute { value, .. }) | Expr::Subscript(ast::ExprSubscript { value, .. }) =
+            path
+        {
+            self.aimed.extend(path.as_subscript_expr().filter(|at| !at.slice.is_literal_expr()).map(|at| at.range));
+            self.aim(value);
+        }
+    }
+
     /// Notes that the last instruction may change what `expr` is.
     pub(super) fn changes(&mut self, expr: &Expr) {
         if let Some(root) = self.root(expr).filter(|_| self.namespace(expr).is_none()) {

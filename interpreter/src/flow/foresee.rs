@@ -169,6 +169,7 @@ impl Foresight<'_> {
         match self.stack.get(slot) {
             Some(Value::Function(_, function)) => function.code.whole_extent().outward.is_empty(),
             Some(Value::Native(_, native)) => !native.mutates,
+            Some(Value::Object(_, object)) => !object.behaviour().remembers_calls(),
             other => !matches!(other, Some(Value::Module(..) | Value::Instance(..) | Value::Iter(..))),
         }
     }
@@ -198,6 +199,9 @@ impl Foresight<'_> {
                 };
                 guard = self.monitor.join(guard, label);
                 (function, Some(Some(call.callee)))
+            }
+            (Value::Object(_, object), None) if object.behaviour().remembers_calls() => {
+                return self.raise_changed(scope, call.callee, guard);
             }
             (Value::Iter(..), _) => return self.raise_changed(scope, call.callee, guard),
             _ if call.may_change => return self.raise_changed(scope, call.callee, guard),

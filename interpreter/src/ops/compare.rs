@@ -37,7 +37,7 @@ impl Vm<'_> {
         match (a, b) {
             (Value::Int(_, a), Value::Int(_, b)) => Ok(a == b),
             (Value::Str(_, a), Value::Str(_, b)) if a.len() < 256 => Ok(a.as_str() == b.as_str()),
-            (Value::Str(..) | Value::Bytes(..), _) => self.compare(CompareOp::Equal, a, b),
+            (Value::Str(..) | Value::Bytes(..) | Value::Big(..), _) => self.compare(CompareOp::Equal, a, b),
             _ => Ok(a.is(b) || self.compare(CompareOp::Equal, a, b)?),
         }
     }
@@ -47,6 +47,11 @@ impl Vm<'_> {
     }
 
     fn try_compare(&mut self, op: CompareOp, a: &Value, b: &Value) -> Res<Option<bool>> {
+        for value in [a, b] {
+            if let Value::Big(_, number) = value {
+                self.work(number.bits() as usize / 128)?;
+            }
+        }
         if let Some(order) = order_numbers(a, b) {
             return Ok(Some(order.map_or(op == CompareOp::NotEqual, |order| op.holds(order))));
         }
@@ -166,7 +171,7 @@ impl Vm<'_> {
                 Some(whole) => self.hash(&whole.into())?,
                 None => keyed_hash(&number.to_bits()),
             },
-            Value::Big(_, number) => keyed_hash(&***number),
+            Value::Big(_, number) => self.work(number.bits() as usize / 128).map(|()| keyed_hash(&***number))?,
             Value::Bytes(_, bytes) => {
                 self.work(bytes.len() / 16)?;
                 keyed_hash(&***bytes)

@@ -136,6 +136,18 @@ impl Vm<'_> {
         }
     }
 
+    /// A write through a labelled key is a write to the shape. Reads through the container then cover the element's debt.
+    pub fn aim(&mut self, container: &Value, key: &Value) -> Res<()> {
+        // A key that tells no more than control is a matter for the branch that raised control.
+        if self.monitor.labels.covers(self.monitor.control, key.label()) {
+            return Ok(());
+        }
+        self.changing(container, |vm| {
+            vm.look(key);
+            Ok(())
+        })
+    }
+
     /// Reading a `defaultdict` may write it.
     fn get_or_make(&mut self, dict: &Value, key: &Value, factory: &Value) -> Res {
         let ((found, shape), seen) = self.apart(|vm| {

@@ -101,6 +101,11 @@ pub trait Behaviour: Any {
         Ok(None)
     }
 
+    /// Whether calling it changes it, as with a cache.
+    fn remembers_calls(&self) -> bool {
+        false
+    }
+
     fn is_callable(&self) -> bool {
         false
     }

@@ -78,7 +78,8 @@ impl Vm<'_> {
     pub fn grow(&mut self, held: usize, more: usize) -> Res<()> {
         let total = held.saturating_add(more);
         if total > SMALL_ALLOCATION {
-            self.check_memory(total)?;
+            // A buffer that grows may double.
+            self.check_memory(total.saturating_add(held))?;
         }
         self.work(more / 16)
     }

@@ -157,6 +157,12 @@ impl Vm<'_> {
                         continue;
                     }
                 }
+                Op::Aim { container, key } => {
+                    let (container, key) = (read!(container), read!(key).label());
+                    if container.shape().is_none_or(|shape| self.monitor.labels.covers(shape.label.get(), key)) {
+                        continue;
+                    }
+                }
                 Op::SetItem { container, key, value }
                     if self.monitor.set_item(read!(container), read!(key), read!(value)).is_some() =>
                 {

@@ -146,6 +146,7 @@ impl Vm<'_> {
             Op::SetItem { container, key, value } => {
                 vm.set_item(&vm.read(here, container), &vm.read(here, key), Some(vm.read(here, value)))
             }
+            Op::Aim { container, key } => vm.aim(&vm.read(here, container), &vm.read(here, key)),
             Op::DeleteItem { container, key } => vm.set_item(&vm.read(here, container), &vm.read(here, key), None),
             Op::SetAttribute { object, name, value } => {
                 vm.set_attribute(&vm.read(here, object), here.name(name), Some(vm.read(here, value)))

@@ -118,6 +118,10 @@ impl Cached {
 static KEYWORD: Type = Type::named("keyword");
 
 impl Behaviour for Cached {
+    fn remembers_calls(&self) -> bool {
+        true
+    }
+
     fn ty(&self) -> &'static Type {
         &CACHED
     }
