@@ -68,7 +68,7 @@ impl<'a> Compiler<'a> {
         let code = std::mem::replace(&mut self.unit, outer).finish(name, self.plan);
         let is_method = self.unit.inner.last().is_some_and(|scope| scope.is_class);
         if is_method && code.effects.iter().any(|(_, effect)| *effect == Effect::Changes(Home::Register(0))) {
-            self.changing_methods.insert(name.into());
+            self.changing_methods.extend(name.rsplit('.').next().map(String::from));
         }
         self.unit.code.functions.push(Rc::new(code));
         self.unit.code.functions.len() as u32 - 1

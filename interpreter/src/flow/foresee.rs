@@ -170,7 +170,9 @@ impl Foresight<'_> {
             Some(Value::Function(_, function)) => function.code.whole_extent().outward.is_empty(),
             Some(Value::Native(_, native)) => !native.mutates,
             Some(Value::Object(_, object)) => !object.behaviour().remembers_calls(),
-            other => !matches!(other, Some(Value::Module(..) | Value::Instance(..) | Value::Iter(..))),
+            other => {
+                !matches!(other, Some(Value::Module(..) | Value::Instance(..) | Value::Class(..) | Value::Iter(..)))
+            }
         }
     }
 
@@ -186,8 +188,12 @@ impl Foresight<'_> {
             {
                 return self.raise_first(scope, call, guard);
             }
-            (Value::Instance(..), Some(name)) => {
-                let found = callee.class().into_iter().flat_map(|class| class.lineage()).find_map(|class| {
+            (Value::Instance(..), method @ Some(_)) | (Value::Class(..), method @ None) => {
+                let (class, name) = (
+                    if let Value::Class(_, class) = &callee { Some(class) } else { callee.class() },
+                    method.unwrap_or("__init__"),
+                );
+                let found = class.into_iter().flat_map(|class| class.lineage()).find_map(|class| {
                     guard = self.monitor.read(guard, &class.shape);
                     class.attributes.borrow().get_text(name).cloned()
                 });
@@ -198,7 +204,8 @@ impl Foresight<'_> {
                     return;
                 };
                 guard = self.monitor.join(guard, label);
-                (function, Some(Some(call.callee)))
+                // A constructor changes an instance that no variable holds yet.
+                (function, Some(method.map(|_| call.callee)))
             }
             (Value::Object(_, object), None) if object.behaviour().remembers_calls() => {
                 return self.raise_changed(scope, call.callee, guard);

@@ -6,7 +6,7 @@ use super::instruction::Here;
 use super::registers::{copy, put, register};
 use crate::bytecode::{Code, Conversion, Op, Shortcut};
 use crate::error::Res;
-use crate::ops::BinaryOp;
+use crate::ops::{BinaryOp, CompareOp};
 use crate::value::{DictKind, Value};
 use dyepack_taint::Label;
 
@@ -99,6 +99,16 @@ impl Vm<'_> {
                 Op::Subtract { dst, left, right, .. } => calculate!(BinaryOp::Subtract, dst, left, right),
                 Op::Multiply { dst, left, right, .. } => calculate!(BinaryOp::Multiply, dst, left, right),
                 Op::Binary { op, dst, left, right, .. } => calculate!(op, dst, left, right),
+                // This cannot fail, so it is no path to a handler.
+                Op::Compare { op: op @ (CompareOp::Is | CompareOp::IsNot), dst, left, right } => {
+                    let (left, right) = (read!(left), read!(right));
+                    let (answer, seen) =
+                        (left.is(right) == (op == CompareOp::Is), self.monitor.join(left.label(), right.label()));
+                    let label = self.monitor.labels.computed(seen);
+                    let label = self.monitor.destined(dst, label);
+                    put!(register(registers, dst.register()), Value::Bool(label, answer));
+                    continue;
+                }
                 Op::Compare { op, dst, left, right } => {
                     if let Some((answer, seen)) = self.monitor.test(op, read!(left), read!(right))
                         && let Some(label) = self.monitor.outcome(dst, seen)
