@@ -15,7 +15,7 @@ use crate::vm::Vm;
 /// The steps that one call may take, over all its attempts and matches: so many, more for each byte, up to a cap.
 const BASE_FUEL: usize = 20_000_000;
 const FUEL_PER_BYTE: usize = 64;
-const MAX_FUEL: usize = 120_000_000;
+const MAX_FUEL: usize = 80_000_000;
 /// What it costs to look a character up in Unicode's tables.
 const LOOKUP_FUEL: usize = 16;
 const MAX_TRAIL: usize = 2_000_000;
