@@ -29,3 +29,10 @@ for f in [
     lambda: list(map(1, [1])), lambda: len(map(abs, [])), lambda: int("x"), lambda: int(None), lambda: float("x"),
 ]:
     attempt(f)
+
+# `max` takes no more items once a key has failed.
+remaining = iter(range(5))
+try:
+    max(remaining, key=lambda n: 1 // (n - 1))
+except ZeroDivisionError:
+    print(list(remaining))

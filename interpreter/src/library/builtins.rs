@@ -194,25 +194,30 @@ fn next(vm: &mut Vm, args: Args) -> Res {
 }
 
 fn extreme(vm: &mut Vm, args: Args, name: &str, beats: CompareOp) -> Res {
-    let items = match args.values {
+    let mut cursor = match args.values {
         [] => raise!(TYPE_ERROR, "{name} expected at least 1 argument, got 0"),
-        [iterable] => vm.collect_unseen(iterable)?,
-        several => several.to_vec(),
+        [iterable] => vm.cursor(iterable)?,
+        several => vm.cursor(&Value::tuple(several.to_vec()))?,
     };
-    let made = args.given_keyword("key").map(|key| vm.sort_keys(&items, key)).transpose()?;
-    let mut candidates = items.iter().zip(made.as_deref().unwrap_or(&items));
-    let Some(mut best) = candidates.next() else {
-        return args
-            .keyword("default")
-            .cloned()
-            .map_or_else(|| raise!(VALUE_ERROR, "{name}() arg is an empty sequence"), Ok);
-    };
-    for candidate in candidates {
-        if vm.compare(beats, candidate.1, best.1)? {
-            best = candidate;
+    let (key, mut decided) = (args.given_keyword("key"), vm.monitor.seen);
+    let mut best: Option<(Value, Value)> = None;
+    // Each comparison is apart, so that no item or key is made under the labels of those before it.
+    while let Some(item) = vm.next_unseen(&mut cursor)? {
+        let made = key.map(|key| vm.call_unseen(key, Args::of(std::slice::from_ref(&item)))).transpose()?;
+        let (rank, mut wins) = (made.unwrap_or_else(|| item.clone()), true);
+        if let Some((_, best_rank)) = &best {
+            (wins, decided) = vm.apart(|vm| {
+                vm.look_at_label(decided);
+                vm.compare(beats, &rank, best_rank)
+            })?;
+        }
+        if wins {
+            best = Some((item, rank));
         }
     }
-    Ok(best.0.clone())
+    vm.look_at_label(decided);
+    let found = best.map(|(item, _)| item).or_else(|| args.keyword("default").cloned());
+    found.map_or_else(|| raise!(VALUE_ERROR, "{name}() arg is an empty sequence"), Ok)
 }
 
 fn sum(vm: &mut Vm, args: Args) -> Res {
