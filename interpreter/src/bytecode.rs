@@ -1,10 +1,9 @@
 //! Register bytecode.
 
-use crate::apart::apart;
 use crate::flow::Extents;
 use crate::flow::effect::{Effect, Path};
 use crate::ops::{BinaryOp, CompareOp, UnaryOp};
-use crate::value::{Module, Native, Str, Type, Value};
+use crate::value::{Flow, Module, Native, QuickForm, Str, Type, Value};
 use std::cell::Cell;
 use std::rc::Rc;
 
@@ -111,45 +110,45 @@ pub enum Matching {
 
 /// Fields are laid out in order, so small ones come first.
 #[derive(Clone, Copy, Debug)]
-#[repr(u16)]
+#[repr(u8)]
 pub enum Op {
     Move {
         dst: Dst,
         src: Src,
-    } = apart(0),
+    },
     /// Raises if the register is unbound.
     CheckBound {
         register: u32,
         name: u32,
         global: bool,
-    } = apart(1),
+    },
     LoadGlobal {
         dst: Dst,
         slot: u32,
         name: u32,
-    } = apart(2),
+    },
     StoreGlobal {
         slot: u32,
         src: Src,
-    } = apart(3),
+    },
     /// Puts the register's value into a new shared variable, and that into the register.
     Share {
         register: u32,
         may_be_deleted: bool,
-    } = apart(4),
+    },
     LoadShared {
         dst: Dst,
         register: u32,
         name: u32,
-    } = apart(5),
+    },
     StoreShared {
         register: u32,
         src: Src,
-    } = apart(6),
+    },
     Import {
         dst: Dst,
         import: u32,
-    } = apart(7),
+    },
 
     // The commonest operators have an instruction each, to save a second dispatch.
     Add {
@@ -157,255 +156,263 @@ pub enum Op {
         dst: Dst,
         left: Src,
         right: Src,
-    } = apart(8),
+    },
     Subtract {
         in_place: bool,
         dst: Dst,
         left: Src,
         right: Src,
-    } = apart(9),
+    },
     Multiply {
         in_place: bool,
         dst: Dst,
         left: Src,
         right: Src,
-    } = apart(10),
+    },
     Binary {
         op: BinaryOp,
         in_place: bool,
         dst: Dst,
         left: Src,
         right: Src,
-    } = apart(11),
+    },
     Unary {
         op: UnaryOp,
         dst: Dst,
         src: Src,
-    } = apart(12),
+    },
     Not {
         dst: Dst,
         src: Src,
-    } = apart(13),
+    },
     Compare {
         op: CompareOp,
         dst: Dst,
         left: Src,
         right: Src,
-    } = apart(14),
+    },
 
     GetItem {
         dst: Dst,
         container: Src,
         key: Src,
-    } = apart(15),
+    },
     /// `parts` are the start, the stop and the step.
     GetSlice {
         dst: Dst,
         container: Src,
         parts: Operands,
-    } = apart(16),
+    },
     /// The element at `key` is about to be changed in place.
     Aim {
         container: Src,
         key: Src,
-    } = apart(17),
+    },
     SetItem {
         container: Src,
         key: Src,
         value: Src,
-    } = apart(18),
+    },
     DeleteItem {
         container: Src,
         key: Src,
-    } = apart(19),
+    },
     GetAttribute {
         dst: Dst,
         object: Src,
         name: u32,
-    } = apart(20),
+    },
     SetAttribute {
         object: Src,
         name: u32,
         value: Src,
-    } = apart(21),
+    },
     DeleteAttribute {
         object: Src,
         name: u32,
-    } = apart(22),
+    },
 
     Build {
         kind: Collection,
         dst: Dst,
         items: Operands,
-    } = apart(23),
+    },
     /// Adds to a collection that only this register holds. `value` is for dicts.
     Accumulate {
         into: u32,
         item: Src,
         value: Src,
-    } = apart(24),
+    },
     /// `*items` or `**items`, into a collection that only this register holds.
     Spread {
         into: u32,
         items: Src,
         unique_keys: bool,
-    } = apart(25),
+    },
     ListToTuple {
         dst: Dst,
         list: u32,
-    } = apart(26),
+    },
     /// Fills `count` registers from `first`. The one at `star`, unless that is `count`, gets a list of the rest.
     Unpack {
+        /// Whether `src` is a temporary that nothing reads again.
+        is_last_use: bool,
         src: Src,
         first: u32,
         count: u16,
         star: u16,
-    } = apart(27),
+    },
     Format {
         conversion: Conversion,
         dst: Dst,
         src: Src,
         spec: Src,
-    } = apart(28),
+    },
     /// Joins the `str` of each part.
     Concat {
         dst: Dst,
         parts: Operands,
-    } = apart(29),
+    },
     MakeFunction {
         dst: Dst,
         code: u32,
         defaults: Operands,
-    } = apart(30),
+    },
     /// `parts` are the name, the bases, the keywords, the attributes and the annotations.
     MakeClass {
         dst: Dst,
         parts: Operands,
-    } = apart(31),
+    },
     Match {
         test: Matching,
         dst: Dst,
         subject: Src,
         argument: Src,
-    } = apart(32),
+    },
 
     /// The next call may call `callback` back, as often as `data` says.
     ExpectCallback {
         callback: Src,
         data: Operands,
-    } = apart(33),
+    },
     Call {
         dst: Dst,
         callee: Src,
         site: u32,
-    } = apart(34),
+    },
     /// The site's first argument is the receiver.
     CallMethod {
         dst: Dst,
         site: u32,
-    } = apart(35),
+    },
     /// `arguments` are a list and a dict.
     CallSpread {
         dst: Dst,
         callee: Src,
         arguments: Operands,
-    } = apart(36),
+    },
     Return {
         src: Src,
-    } = apart(37),
+    },
     Yield {
         dst: Dst,
         src: Src,
-    } = apart(38),
+    },
 
     Jump {
         target: u32,
-    } = apart(39),
+    },
     /// Jumps if the truth of `test` is `when`.
     Branch {
         when: bool,
         test: Src,
         target: u32,
-    } = apart(40),
+    },
     BranchCompare {
         op: CompareOp,
         when: bool,
         left: Src,
         right: Src,
         target: u32,
-    } = apart(41),
+    },
     /// Sets up a loop in three registers from `state`.
     ForStart {
         state: u32,
         iterable: Src,
-    } = apart(42),
+    },
     /// Jumps to `body` with the next item, if there is one.
     ForNext {
         dst: Dst,
         state: u32,
         body: u32,
-    } = apart(43),
+    },
     /// What the generator of a loop that has just ended returned.
     Returned {
         dst: Dst,
         state: u32,
-    } = apart(44),
+    },
     /// Where the paths of a branch may meet again.
-    Meet = apart(45),
+    Meet,
 
     /// An exception goes to the register `exception`, the place that it came from to the next, and control to `handler`.
     TryEnter {
         handler: u32,
         exception: u32,
-    } = apart(46),
-    TryExit = apart(47),
+    },
+    TryExit,
     /// Whether an exception is of a class, or of one in a tuple.
     Catches {
         dst: Dst,
         exception: Src,
         class: Src,
-    } = apart(48),
+    },
     Raise {
         src: Src,
-    } = apart(49),
+    },
     /// Raises what a `TryEnter` caught, as from its first place.
     Reraise {
         exception: u32,
-    } = apart(50),
+    },
 
     // Only `Code::tuned` has these, which take a register and a constant.
     AddInt {
         dst: Dst,
         left: u32,
         right: i32,
-    } = apart(51),
+    },
     SubtractInt {
         dst: Dst,
         left: u32,
         right: i32,
-    } = apart(52),
+    },
     MultiplyInt {
         dst: Dst,
         left: u32,
         right: i32,
-    } = apart(53),
+    },
     ModuloInt {
         dst: Dst,
         left: u32,
         right: i32,
-    } = apart(54),
+    },
     FloorDivideInt {
         dst: Dst,
         left: u32,
         right: i32,
-    } = apart(55),
-    /// Jumps if the two are in one of the `orders`.
-    BranchInt {
-        orders: u8,
+    },
+    /// Jumps if the truth of `left < right` is `when`.
+    BranchLess {
+        when: bool,
         left: u32,
         right: i32,
         target: u32,
-    } = apart(56),
+    },
+    BranchEqual {
+        when: bool,
+        left: u32,
+        right: i32,
+        target: u32,
+    },
 }
 
 const _: () = assert!(size_of::<Op>() <= 16);
@@ -421,12 +428,13 @@ impl Op {
     }
 }
 
-/// A method that the dispatch loop runs itself, when the receiver is a list or a dict.
+/// A method that the dispatch loop runs itself, when the receiver is a list, a dict or a string.
 #[derive(Clone, Copy)]
 pub enum Shortcut {
     None,
     Append,
     Get,
+    Text(QuickForm, Flow),
 }
 
 pub struct CallSite {
@@ -507,6 +515,8 @@ pub struct Code {
     /// For each shared variable that it captures: the register in the function around it, and its own.
     pub captures: Vec<(u32, u32)>,
     pub is_generator: bool,
+    /// How many positional arguments fill its parameters exactly, if any do and a call runs it at once.
+    pub arity: Option<u32>,
     /// By instruction, in order.
     pub effects: Vec<(u32, Effect)>,
     /// By instruction, in order: a variable that is assigned, and where its value is taken from.

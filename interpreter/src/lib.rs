@@ -1,6 +1,5 @@
 //! Parses, checks, compiles and runs plans, with a label on every value. It does no I/O.
 
-mod apart;
 mod bytecode;
 mod compile;
 mod error;
@@ -25,7 +24,7 @@ use compile::Globals;
 use dyepack_taint::Labels;
 use flow::Monitor;
 use std::rc::Rc;
-use vm::{LibraryState, Vm};
+use vm::{Budget, LibraryState, Vm};
 
 /// The stack that a thread needs to run or check any plan.
 pub const STACK_BYTES: usize = 512 << 20;
@@ -92,10 +91,11 @@ impl Interpreter {
             monitor,
             stack: std::mem::take(&mut self.values),
             top: 0,
+            at: 0,
             frames: Vec::new(),
             codes: &self.codes,
             handlers: Vec::new(),
-            budget: Default::default(),
+            budget: Budget::new(&self.limits),
             limits: self.limits,
             host,
             tools: &self.tools,
@@ -107,6 +107,8 @@ impl Interpreter {
             scratch: String::new(),
             texts: Default::default(),
             result: Default::default(),
+            yielded: Vec::new(),
+            spare_pairs: Vec::new(),
             library_state: &mut self.library_state,
         };
         let ending = vm.run_plan(&code);

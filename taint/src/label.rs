@@ -29,13 +29,6 @@ impl Label {
         ((self.0 | other.0) & LISTED | other.0 & !self.0 & ALL) == 0
     }
 
-    /// The label of a new value made from two others and written under `control`, if all three are packed.
-    #[inline(always)]
-    pub fn plainly_computed(left: Label, right: Label, control: Label) -> Option<Label> {
-        let both = Label(left.0 | right.0);
-        Label(both.0 | control.0).is_packed().then(|| Label(Label::packed(both.all(), both.all()).0 | control.0))
-    }
-
     #[inline(always)]
     pub(crate) fn is_packed(self) -> bool {
         self.0 & LISTED == 0

@@ -18,6 +18,6 @@ pub use label::{Label, PACKED_ORIGINS};
 pub use origin::{Origin, Site};
 pub use portable::{Author, Portable, Trust};
 pub use readers::Readers;
-pub use table::{Dye, Dyes, Labels, Line, MAX_CIRCLES, Passage, Step};
+pub use table::{Dye, Dyes, Labels, Line, MAX_CIRCLES, Packed, Passage, Step};
 pub use tags::Tags;
 pub use tree::LabelTree;

@@ -5,11 +5,12 @@ mod packed;
 mod recent;
 
 pub use history::{Dye, Dyes, Line, Passage, Step};
+pub use packed::Packed;
 
 use crate::origin_sets::{OriginSets, SetId};
 use crate::readers::{ReaderSets, ReadersId};
 use crate::{Label, Origin, PACKED_ORIGINS, Readers};
-use std::collections::{BTreeSet, HashMap};
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 /// A circle is a set of untrusted sources that some argument trusts all the same.
@@ -49,7 +50,7 @@ pub struct Labels {
     ids: foldhash::HashMap<Parts, Label>,
     recent: recent::RecentJoins,
     origins: Vec<Arc<Origin>>,
-    origin_labels: HashMap<Arc<Origin>, (Label, u32)>,
+    origin_labels: foldhash::HashMap<Arc<Origin>, (Label, u32)>,
     sets: OriginSets,
     readers: ReaderSets,
     trusted_sources: BTreeSet<Arc<str>>,
@@ -70,7 +71,7 @@ impl Labels {
             ids: Default::default(),
             recent: Default::default(),
             origins: Vec::new(),
-            origin_labels: HashMap::new(),
+            origin_labels: Default::default(),
             sets: OriginSets::new(),
             readers: ReaderSets::new(),
             trusted_sources: BTreeSet::new(),
@@ -165,6 +166,13 @@ impl Labels {
         if united.is_packed() { united } else { self.join_listed(a, b) }
     }
 
+    /// As [`Labels::join`], in more code, which takes no call if one label is clean or both are the same.
+    #[inline(always)]
+    pub fn join_often_listed(&mut self, a: Label, b: Label) -> Label {
+        let united = Label(a.0 | b.0);
+        if united.is_packed() || a.is_clean() || b.is_clean() || a == b { united } else { self.join_listed(a, b) }
+    }
+
     #[cold]
     #[inline(never)]
     fn join_listed(&mut self, a: Label, b: Label) -> Label {
@@ -212,11 +220,7 @@ impl Labels {
     /// What a value labelled `label` adds to one that it selects: all its origins, as influences.
     #[inline(always)]
     pub fn steered(&mut self, label: Label) -> Label {
-        if label.is_packed() && !self.keeps_history() {
-            Label::packed(0, label.all())
-        } else {
-            self.steer_listed(label)
-        }
+        if label.is_packed() && !self.keeps_history() { Packed::steered(label) } else { self.steer_listed(label) }
     }
 
     #[cold]
@@ -252,7 +256,7 @@ impl Labels {
     /// The label of a new value made from one labelled `label`: all its origins, as sources.
     #[inline(always)]
     pub fn computed(&mut self, label: Label) -> Label {
-        if label.is_packed() { Label::packed(label.all(), label.all()) } else { self.compute_listed(label) }
+        if label.is_packed() { Packed::computed(label) } else { self.compute_listed(label) }
     }
 
     #[cold]

@@ -1,7 +1,7 @@
 //! The table of labels obeys the laws of a lattice, and agrees with a model that keeps every set in full.
 #![cfg(test)]
 
-use dyepack_taint::{Label, Labels, Origin, PACKED_ORIGINS, Readers, Site};
+use dyepack_taint::{Label, Labels, Origin, PACKED_ORIGINS, Packed, Readers, Site};
 use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::sample::Index;
@@ -187,15 +187,18 @@ fn the_table_agrees_with_the_model() {
 #[test]
 fn the_plain_answers_are_the_table_s() {
     let answered = std::cell::Cell::new(0);
-    for_triples(|labels, [a, b, c]| {
-        let control = labels.steered(c);
+    for_triples(|labels, [a, b, _]| {
         let origins = |label| Model::of(label, labels).origins();
         assert!(!a.plainly_holds(b) || labels.covers(a, b) && origins(a).is_superset(&origins(b)));
-        if let Some(plain) = Label::plainly_computed(a, b, control) {
-            let both = labels.join(a, b);
-            let computed = labels.computed(both);
-            assert_eq!(plain, labels.join(computed, control));
+        assert_eq!(labels.join_often_listed(a, b), labels.join(a, b));
+        // Only a packed label plainly holds itself.
+        if a.plainly_holds(a) && b.plainly_holds(b) {
+            assert_eq!(Packed::join(a, b), labels.join(a, b));
+            assert_eq!((Packed::steered(a), Packed::computed(a)), (labels.steered(a), labels.computed(a)));
+            assert_eq!(Packed::holds(a, b), a.plainly_holds(b));
             answered.set(answered.get() + 1);
+        } else {
+            assert!(!labels.are_all_packed());
         }
     });
     assert!(answered.get() > 100, "hardly any label was packed");

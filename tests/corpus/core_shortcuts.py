@@ -93,3 +93,68 @@ for call in (
         print(call())
     except TypeError:
         print("unfit")
+
+# Comparisons with a constant become "less" or "equal".
+for x in [2**31 - 2, 2**31 - 1, 2**31, -(2**31), 6, 7, 8, 7.0, float("nan")]:
+    print([1 if x > 7 else 0, 1 if x == 7 else 0, 1 if not x > 7 else 0, 1 if not x <= 7 else 0])
+    print([1 if x <= 2147483647 else 0, 1 if x > 2147483647 else 0, 1 if x < -2147483648 else 0])
+
+# Quick forms, and what they leave to the whole function.
+texts = ["", " ", "a", " A b\x1c", "a,,b,", "É,ß x", "\u2003a\u2003", "-7", "+7", " 7", "7_0", "9" * 19, "Ab ," * 70]
+for text in texts + [b"A b", 7, -(2**63), -2.5, True, None, [1], (1, 2), {1: 2}, {1}]:
+    for f in [
+        lambda x: (x.lower(), x.upper(), x.strip()), lambda x: x.split(), lambda x: x.split(","),
+        lambda x: (x.split(None), x.split(", "), x.split(",", 1), x.strip("a")), lambda x: x.split(""),
+        lambda x: (x.startswith(""), x.startswith("a,"), x.endswith("b,"), x.endswith("ß x"), x.endswith("aa")),
+        lambda x: (x.startswith(("a", "-")), x.startswith(",", 1)), lambda x: x.endswith(1), lambda x: x.lower(1),
+        lambda x: x.startswith(), lambda x: len(x), lambda x: len(x, x), lambda x: abs(x), lambda x: int(x),
+        lambda x: int(x, 16), lambda x: str(x), lambda x: (min(x, 7), max(x, 7), min(7, x, 9), max(7, 8, x)),
+        lambda x: (x[1:], x[:-1], x[-9:2], x[2:1], x[:], x[-(2**63) : 2**63 - 1], x[True:], x[::2]), lambda x: x["a":],
+    ]:
+        attempt(f, text)
+
+
+# A generator runs ahead of what takes its items only where that cannot be seen.
+def told(items):
+    for item in items:
+        print("gives", type(item).__name__, (yield item))
+
+
+class Loud:
+    def __add__(self, other):
+        print("adds", other)
+        return self
+
+    __radd__ = __add__
+
+
+print(sum(told([1, 2.5, 3])), sum(told([2**63 - 1, 1, 1])), list(told("ab")))
+print(type(sum(told([1, Loud(), 2, 3]))).__name__, type(sum(told([1, 2]), Loud())).__name__)
+rest = told([1, "a", 2, 3])
+attempt(sum, rest)
+print(list(rest))
+print(sum(n for n in range(200)), sorted(-n for n in range(130))[::64], sum(sum(m for m in range(n)) for n in range(70)))
+print(list(list(m for m in range(n)) for n in range(3)), ",".join(str(n) for n in range(66))[-8:])
+
+# A pair that a loop takes apart is reused, unless something else holds it.
+pairs = [(1, 2), (3, 4)]
+for a, b in pairs:
+    pass
+kept = []
+for index, pair in enumerate(zip("ab", "cd")):
+    kept.append(pair)
+for index, (a, b) in enumerate(zip("ef", "gh")):
+    kept.append((index, a, b))
+walk = enumerate("xyz")
+for index, letter in walk:
+    kept.append(next(walk, None))
+print(pairs, kept, [pair for pair in {1: 2, 3: 4}.items()])
+
+
+# A generator's own variable is not that of the function round it.
+def shadows(row):
+    total = sum(row for row in row for row in [row, row])
+    return total, row, [late() for late in list((lambda: row) for row in row)]
+
+
+print(shadows([1, 2]))

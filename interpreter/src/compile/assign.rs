@@ -48,23 +48,37 @@ impl<'a> Compiler<'a> {
                 this.sets(attribute);
             }),
             Expr::Tuple(ast::ExprTuple { elts, .. }) | Expr::List(ast::ExprList { elts, .. }) => {
-                self.unpack(elts, value)
+                self.unpack(elts, value, false)
             }
             _ => self.reject(target, "this cannot be assigned to", "Assign to a name, an item or an attribute."),
         }
     }
 
-    fn unpack(&mut self, targets: &'a [Expr], src: Src) {
+    /// As [`Compiler::assign`], from a temporary that nothing reads again.
+    pub(super) fn hand_over(&mut self, target: &'a Expr, temporary: u32) {
+        match target {
+            Expr::Tuple(tuple) => self.unpack(&tuple.elts, Src::register(temporary), true),
+            _ => self.assign(target, Src::register(temporary)),
+        }
+    }
+
+    fn unpack(&mut self, targets: &'a [Expr], src: Src, is_last_use: bool) {
         let star = targets.iter().position(Expr::is_starred_expr);
-        let Some(first) = self.unpack_to_registers(src, targets.len(), star) else { return };
+        let Some(first) = self.unpack_to_registers(src, targets.len(), star, is_last_use) else { return };
         for (index, (target, register)) in targets.iter().zip(first..).enumerate() {
             let target = target.as_starred_expr().filter(|_| star == Some(index)).map_or(target, |rest| &rest.value);
-            self.assign(target, Src::register(register));
+            self.hand_over(target, register);
         }
     }
 
     /// Unpacks into `count` new registers, and gives the first.
-    pub(super) fn unpack_to_registers(&mut self, src: Src, count: usize, star: Option<usize>) -> Option<u32> {
+    pub(super) fn unpack_to_registers(
+        &mut self,
+        src: Src,
+        count: usize,
+        star: Option<usize>,
+        is_last_use: bool,
+    ) -> Option<u32> {
         let Ok(count) = u16::try_from(count) else {
             self.reject_here("too many names are unpacked at once", "Index the sequence instead.");
             return None;
@@ -73,7 +87,7 @@ impl<'a> Compiler<'a> {
         for _ in 0..count {
             self.unit.register();
         }
-        self.emit(Op::Unpack { src, first, count, star: star.map_or(count, |star| star as u16) });
+        self.emit(Op::Unpack { is_last_use, src, first, count, star: star.map_or(count, |star| star as u16) });
         Some(first)
     }
 

@@ -185,7 +185,7 @@ impl<'a> Compiler<'a> {
         self.maybe(|this| {
             match (direct, target) {
                 (Some((name, register)), _) => this.unit.note_bound(name, register),
-                (None, Some(target)) => this.scratch(|this| this.assign(target, Src::register(item))),
+                (None, Some(target)) => this.scratch(|this| this.hand_over(target, item)),
                 (None, None) => {}
             }
             body(this, Src::register(item));

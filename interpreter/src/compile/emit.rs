@@ -109,7 +109,9 @@ impl<'a> Unit<'a> {
         let place = |mark: &mut u32| *mark = self.marks.get(*mark as usize).copied().unwrap_or_default();
         self.code.ops.iter_mut().filter_map(Op::target_mut).for_each(place);
         self.code.regions.iter_mut().flatten().for_each(|region| place(&mut region.meet));
-        Code { name: name.into(), plan, tuned: super::tune::tuned(&self.code), ..self.code }
+        let count = self.code.parameters.names.len();
+        let arity = (self.code.parameters.are_just(count) && !self.code.is_generator).then_some(count as u32);
+        Code { name: name.into(), plan, arity, tuned: super::tune::tuned(&self.code), ..self.code }
     }
 }
 

@@ -3,7 +3,8 @@
 use super::Compiler;
 use super::scope::OWN_CLASS;
 use crate::bytecode::{CallSite, Collection, Dst, Op, Shortcut, Src};
-use crate::value::Str;
+use crate::library::text::STR;
+use crate::value::{Native, Str};
 use ruff_python_ast::{self as ast, Expr};
 use std::collections::HashSet;
 use std::rc::Rc;
@@ -13,6 +14,9 @@ impl<'a> Compiler<'a> {
         let shortcut = match (method, arguments.len(), keywords.len()) {
             (Some("append"), 2, 0) => Shortcut::Append,
             (Some("get"), 2 | 3, 0) => Shortcut::Get,
+            (Some(name), _, 0) if let Some(Native { quick: Some(form), flow, .. }) = STR.method(name) => {
+                Shortcut::Text(*form, *flow)
+            }
             _ => Shortcut::None,
         };
         let method = method.map(|name| self.text(name));

@@ -72,6 +72,9 @@ impl<'a> Scope<'a> {
         scope.read_comprehension(generator);
         // A walrus binds in the function around the generator.
         scope.bound.clear();
+        for (_, own) in scope.inner.iter().filter(|(start, _)| *start == generator.start()) {
+            scope.mentioned.remove(own);
+        }
         scope
     }
 

@@ -1,7 +1,7 @@
 //! Gives instructions the forms that the dispatch loop runs fastest.
 
 use crate::bytecode::{Code, Op, Src};
-use crate::ops::BinaryOp;
+use crate::ops::{BinaryOp, CompareOp};
 use crate::value::Value;
 
 /// The instructions of `code`, one for one, with small constants moved inside them.
@@ -33,9 +33,18 @@ fn with_constant_inside(op: Op, code: &Code) -> Option<Op> {
         Op::Binary { op: BinaryOp::FloorDivide, dst, left, right, .. } => {
             pair(left, right).map(|(left, right)| Op::FloorDivideInt { dst, left, right })
         }
-        Op::BranchCompare { op, when, left, right, target } if op.is_order() => {
-            let orders = if when { op.orders() } else { !op.orders() };
-            pair(left, right).map(|(left, right)| Op::BranchInt { orders, left, right, target })
+        Op::BranchCompare { op, when, left, right, target } => {
+            let (left, right) = pair(left, right)?;
+            let less = |when, right| Op::BranchLess { when, left, right, target };
+            Some(match op {
+                CompareOp::Equal => Op::BranchEqual { when, left, right, target },
+                CompareOp::NotEqual => Op::BranchEqual { when: !when, left, right, target },
+                CompareOp::Less => less(when, right),
+                CompareOp::LessOrEqual => less(when, right.checked_add(1)?),
+                CompareOp::Greater => less(!when, right.checked_add(1)?),
+                CompareOp::GreaterOrEqual => less(!when, right),
+                _ => return None,
+            })
         }
         _ => None,
     }

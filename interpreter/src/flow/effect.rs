@@ -1,6 +1,5 @@
 //! What an instruction may write, as far as its text shows. A wrong guess here costs precision, never soundness.
 
-use crate::apart::apart;
 use crate::bytecode::Home;
 use crate::value::Str;
 use std::rc::Rc;
@@ -49,18 +48,16 @@ pub enum Effect {
 }
 
 /// An effect that starts at a plain variable, in a form that is quick to read.
-#[repr(u16)]
 pub enum Outline {
-    Assigns(u32) = apart(0),
-    Sets(u32, Rc<Str>) = apart(1),
-    Changes(u32) = apart(2),
-    ChangesField(u32, Rc<Str>) = apart(3),
+    Sets(u32, Rc<Str>),
+    Changes(u32),
+    ChangesField(u32, Rc<Str>),
     /// Calls a method that the library has, and that changes its receiver.
-    MayChange(u32) = apart(4),
+    MayChange(u32),
     /// Calls it, or a method that changes none of the library's values.
-    Calls(u32) = apart(5),
-    CallsGlobal(u32) = apart(6),
-    Other = apart(7),
+    Calls(u32),
+    CallsGlobal(u32),
+    Other,
 }
 
 /// A call of a value, or of a method of it.
@@ -106,7 +103,6 @@ impl Effect {
     /// `shared` gives the string that the code's instructions use for a name.
     pub fn outline(&self, shared: impl Fn(&str) -> Rc<Str>) -> Outline {
         let outline = match self {
-            Effect::Assigns(Home::Register(register)) => Some(Outline::Assigns(*register)),
             Effect::Sets(path, name) if path.reach == Reach::There => {
                 path.plain_register().map(|register| Outline::Sets(register, shared(name)))
             }

@@ -22,6 +22,8 @@ pub struct Extent {
     pub accumulator: Option<u32>,
     /// Each once, with assignments last: raising a variable would hide that its container could be raised.
     pub effects: Vec<(Outline, Effect)>,
+    /// The registers that it assigns, which come after those.
+    pub assigned: Vec<u32>,
     /// Those that a caller could notice: a function's own registers die with it.
     pub outward: Vec<Effect>,
     /// How many instructions were read to find this.
@@ -30,9 +32,16 @@ pub struct Extent {
     _charge: Charge,
 }
 
+impl Extent {
+    #[inline(always)]
+    pub fn may_write(&self) -> bool {
+        !self.assigned.is_empty() || !self.effects.is_empty() || self.accumulator.is_some()
+    }
+}
+
 #[derive(Default)]
 pub struct Extents {
-    of_regions: OnceCell<Box<[OnceCell<Extent>]>>,
+    of_regions: OnceCell<Box<[OnceCell<Box<Extent>>]>>,
     of_failures: RefCell<foldhash::HashMap<(u32, u32), Rc<Extent>>>,
     of_body: OnceCell<Extent>,
     names: OnceCell<Vec<Rc<Str>>>,
@@ -42,16 +51,16 @@ impl Code {
     /// The extent of the branch or `try` at `at`, if it has been worked out.
     #[inline(always)]
     pub fn known_extent(&self, at: usize) -> Option<&Extent> {
-        self.extents.of_regions.get()?.get(at)?.get()
+        self.extents.of_regions.get()?.get(at)?.get().map(|extent| &**extent)
     }
 
     /// The extent of the branch or `try` at `at`.
     pub fn extent(&self, at: usize) -> &Extent {
         let known = self.extents.of_regions.get_or_init(|| self.ops.iter().map(|_| OnceCell::new()).collect());
         match (known.get(at), self.regions.get(at)) {
-            (Some(extent), Some(Some(region))) => {
-                extent.get_or_init(|| Extent { accumulator: region.accumulator, ..self.widen(at as u32, region.meet) })
-            }
+            (Some(extent), Some(Some(region))) => extent.get_or_init(|| {
+                Box::new(Extent { accumulator: region.accumulator, ..self.widen(at as u32, region.meet) })
+            }),
             _ => self.whole_extent(),
         }
     }
@@ -115,12 +124,17 @@ impl Code {
         let is_outward = |effect: &&Effect| !matches!(effect.home(), Home::Register(register) if assigns(register));
         let outward: Vec<Effect> = effects.iter().filter(is_outward).cloned().collect();
         let meet = if end == last { NEVER } else { end };
+        let register = |effect: &Effect| match effect {
+            Effect::Assigns(Home::Register(register)) => Some(*register),
+            _ => None,
+        };
         // Until the function ends, every read of its registers is under the branch.
-        effects.retain(|effect| meet != NEVER || !matches!(effect, Effect::Assigns(Home::Register(_))));
+        let assigned: Vec<u32> = effects.iter().filter_map(register).filter(|_| meet != NEVER).collect();
+        effects.retain(|effect| register(effect).is_none());
         let effects: Vec<_> =
             effects.into_iter().map(|effect| (effect.outline(|name| self.shared(name)), effect)).collect();
-        let _charge = Charge::new(size_of_val(&*effects) + size_of_val(&*outward));
-        Extent { meet, accumulator: None, effects, outward, size: read.len(), _charge }
+        let _charge = Charge::new(size_of_val(&*effects) + size_of_val(&*assigned) + size_of_val(&*outward));
+        Extent { meet, accumulator: None, effects, assigned, outward, size: read.len(), _charge }
     }
 }
 

@@ -146,7 +146,7 @@ impl Foresight<'_> {
     fn follow_native(&mut self, native: &Native, given: Given, guard: Label) -> Option<()> {
         if native.draws {
             let state = self.monitor.random_state.clone();
-            self.monitor.raise_shape(&state, guard, self.label);
+            self.monitor.labeller::<false>().raise_shape(&state, guard, self.label);
         }
         if native.mutates || (native.draws && native.name == "shuffle") {
             let written = || self.reach(given.scope, given.arguments.positional.first()?.as_ref()?, guard);

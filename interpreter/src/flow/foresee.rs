@@ -6,7 +6,7 @@
 
 use super::effect::{Effect, Outline, Path, Reach};
 use super::extent::Extent;
-use super::{Monitor, Rule, is_inert};
+use super::{Labeller, Monitor, Rule, is_inert};
 use crate::bytecode::Home;
 use crate::value::{Function, Shape, Table, Value, Variable};
 use dyepack_taint::Label;
@@ -52,35 +52,39 @@ pub(super) struct Foresight<'a> {
     pub functions_left: u32,
 }
 
-impl Monitor {
+impl<const PLAIN: bool> Labeller<'_, PLAIN> {
     /// Raises by `label` what `extent` may write in the frame whose registers start at `base`.
     #[inline(always)]
     pub fn foresee(&mut self, stack: &mut [Value], base: usize, extent: &Extent, label: Label) {
-        let guard = self.control;
-        let Some(Foresight { label, mut functions_left, .. }) = Foresight::new(self, stack, label) else { return };
+        if !self.rules.hold(Rule::BranchesRaiseCells) {
+            return;
+        }
+        let label = self.steered(label);
+        let (guard, mut functions_left) = (self.control, MAX_FUNCTIONS);
         for (outline, effect) in &extent.effects {
-            if self.raise_outlined(stack, base, outline, guard, label).is_none() {
+            if self.raise_outlined(stack, base, outline, label).is_none() {
                 let mut foresight = Foresight { monitor: self, stack, label, functions_left };
                 foresight.apply(&Scope::Frame(base), effect, guard);
                 functions_left = foresight.functions_left;
             }
         }
+        for &register in &extent.assigned {
+            // Any region around this one has raised these variables too, so they need no guard.
+            self.raise_slot(stack, base + register as usize, Label::CLEAN, label);
+        }
     }
 
     /// The common cases of [`Foresight::apply`]. It declines the rest.
     #[inline(always)]
-    fn raise_outlined(
-        &mut self,
-        stack: &mut [Value],
-        base: usize,
-        outline: &Outline,
-        guard: Label,
-        label: Label,
-    ) -> Option<()> {
-        let slot = |register: u32| base + register as usize;
+    fn raise_outlined(&mut self, stack: &mut [Value], base: usize, outline: &Outline, label: Label) -> Option<()> {
+        let (guard, slot) = (self.control, |register: u32| base + register as usize);
         match *outline {
-            // Any region around this one has raised these variables too, so they need no guard.
-            Outline::Assigns(register) => self.raise_slot(stack, slot(register), Label::CLEAN, label),
+            Outline::Changes(register) | Outline::MayChange(register)
+                if let Some(Value::List(via, list)) = stack.get_mut(slot(register)) =>
+            {
+                self.raise_shape_of(*via, &list.shape, guard, label);
+                *via = self.join(*via, label);
+            }
             Outline::MayChange(register) if !is_inert(stack.get(slot(register))?) => return None,
             Outline::Changes(register) | Outline::MayChange(register) => {
                 if let Some(value) = stack.get(slot(register)).filter(|value| is_container(value)) {
@@ -97,11 +101,12 @@ impl Monitor {
                 let guard = self.read(guard, &instance.shape);
                 let (value, is_assigned) = (fields.value_mut(slot)?, matches!(outline, Outline::Sets(..)));
                 if !is_assigned {
+                    if !is_container(value) {
+                        return Some(());
+                    }
                     self.raise_shape(value, guard, label);
                 }
-                if is_assigned || is_container(value) {
-                    self.raise_field(value, &instance.shape, guard, label);
-                }
+                self.raise_field(value, &instance.shape, guard, label);
             }
             Outline::Calls(register) => return is_inert(stack.get(slot(register))?).then_some(()),
             Outline::CallsGlobal(slot) => return is_inert(stack.get(slot as usize)?).then_some(()),
@@ -112,7 +117,7 @@ impl Monitor {
 
     #[inline(always)]
     fn raise_slot(&mut self, stack: &mut [Value], slot: usize, guard: Label, label: Label) {
-        if let Some(value) = stack.get_mut(slot).filter(|value| self.labels.covers(value.label(), guard)) {
+        if let Some(value) = stack.get_mut(slot).filter(|value| self.covers(value.label(), guard)) {
             value.set_label(self.join(value.label(), label));
             if value.is_unbound() {
                 self.doubt_global(slot);
@@ -123,15 +128,22 @@ impl Monitor {
     #[inline(always)]
     fn raise_field(&mut self, value: &mut Value, owner: &Shape, guard: Label, label: Label) {
         let as_read = self.join(value.label(), owner.label.get());
-        if self.labels.covers(as_read, guard) {
+        if self.covers(as_read, guard) {
             value.set_label(self.join(value.label(), label));
         }
     }
 
     #[inline(always)]
     pub(super) fn raise_shape(&mut self, container: &Value, guard: Label, label: Label) {
-        let guard = self.join(guard, container.label());
-        if let Some(shape) = container.shape().filter(|shape| self.labels.covers(shape.label.get(), guard)) {
+        if let Some(shape) = container.shape() {
+            self.raise_shape_of(container.label(), shape, guard, label);
+        }
+    }
+
+    #[inline(always)]
+    fn raise_shape_of(&mut self, via: Label, shape: &Shape, guard: Label, label: Label) {
+        let guard = self.join(guard, via);
+        if self.covers(shape.label.get(), guard) {
             shape.label.set(self.join(shape.label.get(), label));
         }
     }
@@ -250,7 +262,7 @@ impl<'a> Foresight<'a> {
     /// The cell is raised too: reads through it then cover the debts of whatever lies deeper.
     pub fn raise_changed(&mut self, changed: Option<&Reached>, guard: Label) {
         let Some(changed) = changed.filter(|changed| is_container(&changed.value)) else { return };
-        self.monitor.raise_shape(&changed.value, guard, self.label);
+        self.monitor.labeller::<false>().raise_shape(&changed.value, guard, self.label);
         if let Some((cell, own)) = &changed.cell {
             let guard = self.monitor.join(guard, *own);
             self.raise_cell(cell, guard);
@@ -259,7 +271,7 @@ impl<'a> Foresight<'a> {
 
     fn raise_cell(&mut self, cell: &Cell, guard: Label) {
         match cell {
-            Cell::Slot(slot) => self.monitor.raise_slot(self.stack, *slot, guard, self.label),
+            Cell::Slot(slot) => self.monitor.labeller::<false>().raise_slot(self.stack, *slot, guard, self.label),
             Cell::Shared(variable) => {
                 let mut value = variable.value.borrow_mut();
                 if self.monitor.labels.covers(value.label(), guard) {
@@ -271,7 +283,7 @@ impl<'a> Foresight<'a> {
             Cell::Field(owner, slot) => {
                 let (Some(shape), Some(fields)) = (owner.shape(), fields_of(owner)) else { return };
                 if let Some(value) = fields.borrow_mut().value_mut(*slot) {
-                    self.monitor.raise_field(value, shape, guard, self.label);
+                    self.monitor.labeller::<false>().raise_field(value, shape, guard, self.label);
                 }
             }
         }
@@ -298,5 +310,9 @@ fn has_plain_fields(value: &Value) -> bool {
 
 #[inline(always)]
 fn is_container(value: &Value) -> bool {
-    value.shape().is_some() || matches!(value, Value::Tuple(..))
+    use Value::{Class, Dict, Instance, Iter, List, Object, Set, Tuple, Variable};
+    matches!(
+        value,
+        List(..) | Tuple(..) | Dict(..) | Set(..) | Instance(..) | Class(..) | Iter(..) | Object(..) | Variable(..)
+    )
 }

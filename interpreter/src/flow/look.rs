@@ -49,6 +49,12 @@ impl Vm<'_> {
     #[inline(always)]
     pub fn look_deep(&mut self, value: &Value) -> Res<()> {
         self.look(value);
+        self.look_below(value)
+    }
+
+    /// The rest of [`Vm::look_deep`], for a value whose own label has been looked at.
+    #[inline(always)]
+    pub fn look_below(&mut self, value: &Value) -> Res<()> {
         match value {
             Value::Str(_, text) if text.len() > 256 => self.work(text.len() / 8),
             Value::Bytes(_, bytes) => self.work(bytes.len() / 8),
@@ -174,8 +180,19 @@ impl Vm<'_> {
             self.look(target);
             return change(self);
         };
+        self.changing_shape(target, shape, change)
+    }
+
+    /// As [`Vm::changing`], for a `target` whose `shape` is at hand.
+    #[inline(always)]
+    pub fn changing_shape<T>(
+        &mut self,
+        target: &Value,
+        shape: &Shape,
+        change: impl FnOnce(&mut Self) -> Res<T>,
+    ) -> Res<T> {
         self.monitor.write(target.label(), shape);
-        self.monitor.changed.note(target);
+        self.monitor.changed.note(target, shape);
         self.look_at_label(shape.label.get());
         self.look(target);
         let control = self.monitor.control;

@@ -4,11 +4,13 @@ pub mod effect;
 mod extent;
 mod follow;
 mod foresee;
+mod labeller;
 mod look;
 mod regions;
 
 pub use extent::Extents;
 pub use follow::is_inert;
+pub use labeller::Labeller;
 
 use crate::library::random;
 use crate::value::{Changed, Shape, Value};
@@ -124,27 +126,9 @@ impl Monitor {
         self.labels.join(a, b)
     }
 
-    /// `label`, with `by` as an influence.
-    #[inline(always)]
-    pub fn steer(&mut self, label: Label, by: Label) -> Label {
-        let by = self.labels.steered(by);
-        self.labels.join(label, by)
-    }
-
-    /// The label that a value has once it is written to a variable.
-    #[inline(always)]
-    pub fn written(&mut self, label: Label) -> Label {
-        self.labels.join(label, self.gained_by_writes())
-    }
-
     #[inline(always)]
     pub fn gained_by_writes(&self) -> Label {
         if self.rules.hold(Rule::WritesJoinControl) { self.control } else { Label::CLEAN }
-    }
-
-    #[inline(always)]
-    pub fn is_watching(&self) -> bool {
-        self.watching
     }
 
     /// Makes `label` stick, for a reason labelled `why`.
@@ -168,19 +152,6 @@ impl Monitor {
         if !reveals.is_clean() {
             self.why_stuck = self.steer(self.why_stuck, self.seen);
         }
-    }
-
-    /// Notes an operation that can fail on data labelled `label`. If that raises the level of control, cells must be
-    /// raised first: it then returns `false`, and the caller must turn to `Vm::may_fail_on`.
-    #[inline(always)]
-    pub fn settles(&mut self, label: Label) -> bool {
-        !self.watching || label.is_clean() || self.settles_watched(label)
-    }
-
-    /// As [`Monitor::settles`], for reading the global variable in `slot`. That fails only if it has no value.
-    #[inline(always)]
-    pub fn settles_global(&mut self, slot: u32, label: Label) -> bool {
-        !self.watching || !self.doubts_global(slot) || self.settles(label)
     }
 
     pub fn doubts_global(&self, slot: u32) -> bool {
@@ -210,15 +181,6 @@ impl Monitor {
         true
     }
 
-    /// Reads a shape through a reference labelled `via`. Gives the label that all it holds has by that way.
-    #[inline(always)]
-    pub fn read(&mut self, via: Label, shape: &Shape) -> Label {
-        if !shape.debt.get().is_clean() {
-            self.collect_debt(via, shape);
-        }
-        self.labels.join(via, shape.label.get())
-    }
-
     /// In another run the cell may be unchanged and unraised. That is harmless only if this use is as secret in both.
     #[cold]
     #[inline(never)]
@@ -227,51 +189,6 @@ impl Monitor {
         if !self.labels.covers(context, shape.debt.get()) {
             self.stick(shape.debt.get(), context);
         }
-    }
-
-    /// What decided that a cell is reached now, through a reference labelled `via`.
-    #[inline(always)]
-    pub fn context(&mut self, via: Label) -> Label {
-        let reached = self.labels.join(via, self.seen);
-        self.steer(self.control, reached)
-    }
-
-    /// Notes a write to a shape through a reference labelled `via`, before the operation looks at anything else.
-    #[inline(always)]
-    pub fn write(&mut self, via: Label, shape: &Shape) {
-        self.read(via, shape);
-        let context = self.context(via);
-        if context != shape.label.get() && !context.is_clean() {
-            self.owe_unless_covered(shape.label.get(), context, shape);
-            shape.label.set(self.labels.join(shape.label.get(), context));
-        }
-    }
-
-    /// Notes that a field labelled `old` is replaced, through a reference labelled `via` to a shape that has been read.
-    /// Like a variable, the field is a cell of its own. Gives what the new value gains.
-    #[inline(always)]
-    pub fn replace_field(&mut self, via: Label, shape: &Shape, old: Label) -> Label {
-        let context = self.context(via);
-        if !context.is_clean() {
-            let as_read = self.join(old, shape.label.get());
-            self.owe_unless_covered(as_read, context, shape);
-        }
-        context
-    }
-
-    /// The backstop: a write that the cell's label did not foresee.
-    #[inline(always)]
-    pub fn owe_unless_covered(&mut self, cell: Label, context: Label, shape: &Shape) {
-        if !self.labels.covers(cell, context) && self.rules.hold(Rule::UnforeseenWritesStick) {
-            shape.debt.set(self.labels.join(shape.debt.get(), context));
-            self.why_stuck = self.steer(self.why_stuck, cell);
-        }
-    }
-
-    /// Notes that `by` steered what a write did to a shape.
-    #[inline(always)]
-    pub fn reshape(&mut self, shape: &Shape, by: Label) {
-        shape.label.set(self.steer(shape.label.get(), by));
     }
 
     #[inline(always)]

@@ -1,24 +1,29 @@
 //! Raises the control label at branches, at operations that can fail, and for code that the library calls back.
 
-use super::{Monitor, NEVER, Rule};
+use super::extent::Extent;
+use super::{Labeller, NEVER, Rule};
 use crate::bytecode::Code;
 use crate::error::{Res, Stop};
 use crate::value::Value;
 use crate::vm::Vm;
-use dyepack_taint::Label;
+use dyepack_taint::{Label, Packed};
 
-impl Monitor {
+impl<const PLAIN: bool> Labeller<'_, PLAIN> {
     /// Whether a branch on a test labelled `label` surely changes nothing.
     #[inline(always)]
-    pub fn plainly_absorbs(&self, label: Label) -> bool {
-        label.is_clean() || (self.control.plainly_holds(label) && !self.watching)
+    pub fn absorbs(&self, label: Label) -> bool {
+        match PLAIN {
+            true => Packed::holds(self.control, label),
+            false if label.is_clean() => true,
+            false => !self.watching && (self.control.plainly_holds(label) || self.absorbed == (self.control, label)),
+        }
     }
 
     /// Enters the branch at `at`, on a test labelled `label`, in the frame whose registers start at `base` and whose
     /// regions start at `floor`. With `false`, nothing was done and the caller must turn to `Vm::branch_on`.
-    #[inline(never)]
+    #[inline(always)]
     pub fn branches(
-        &mut self,
+        mut self,
         stack: &mut [Value],
         base: usize,
         floor: usize,
@@ -26,7 +31,7 @@ impl Monitor {
         at: usize,
         label: Label,
     ) -> bool {
-        if (self.absorbed == (self.control, label) && !self.watching) || !self.rules.hold(Rule::BranchesRaiseControl) {
+        if !self.rules.hold(Rule::BranchesRaiseControl) {
             return true;
         }
         if !self.settles(label) {
@@ -34,22 +39,29 @@ impl Monitor {
         }
         let control = self.steer(self.control, label);
         // Any region that is open now lasts at least as long as this one would.
-        if control == self.control {
+        if !PLAIN && control == self.control {
             self.absorbed = (control, label);
         }
         if control == self.control || self.has_handler() {
             return true;
         }
         let Some(extent) = code.known_extent(at) else { return false };
-        if !extent.effects.is_empty() && !self.labels.covers(self.control, label) {
+        if extent.may_write() {
+            self.again().raise_written(stack, base, extent, label);
+        }
+        self.open_region(floor, extent.meet);
+        self.control = control;
+        true
+    }
+
+    #[inline(never)]
+    fn raise_written(mut self, stack: &mut [Value], base: usize, extent: &Extent, label: Label) {
+        if !self.covers(self.control, label) {
             self.foresee(stack, base, extent, label);
         }
         if let Some(shape) = extent.accumulator.and_then(|register| stack.get(base + register as usize)?.shape()) {
             self.reshape(shape, label);
         }
-        self.open_region(floor, extent.meet);
-        self.control = control;
-        true
     }
 
     /// Raises control for a callee that something labelled `chooser` chose. Gives the label from before.
@@ -74,10 +86,10 @@ impl Vm<'_> {
     /// Enters the branch that the running frame has reached, on a test labelled `label`.
     pub fn branch_on(&mut self, code: &Code, label: Label) -> Res<()> {
         let Some(frame) = self.frames.last().filter(|_| !label.is_clean()) else { return Ok(()) };
-        let (base, floor, at) = (frame.base, frame.floor, frame.at);
+        let (base, floor, at) = (frame.base, frame.floor, self.at);
         self.may_fail_on(label);
         self.measure_extent(code, at)?;
-        self.monitor.branches(&mut self.stack, base, floor, code, at, label);
+        self.monitor.labeller::<false>().branches(&mut self.stack, base, floor, code, at, label);
         Ok(())
     }
 
@@ -105,8 +117,9 @@ impl Vm<'_> {
         // What the operation has looked at differs between runs that must raise the same cells.
         let seen = std::mem::take(&mut self.monitor.seen);
         for (index, frame) in self.frames.iter().enumerate().skip(outermost) {
-            let extent = frame.code.failure_extent(frame.at as u32, if index == outermost { meet } else { NEVER });
-            self.monitor.foresee(&mut self.stack, frame.base, &extent, label);
+            let at = self.frames.get(index + 1).map_or(self.at, |callee| callee.called_at);
+            let extent = frame.code.failure_extent(at as u32, if index == outermost { meet } else { NEVER });
+            self.monitor.labeller::<false>().foresee(&mut self.stack, frame.base, &extent, label);
         }
         self.monitor.seen = seen;
         self.monitor.control = self.monitor.steer(self.monitor.control, label);
@@ -117,13 +130,13 @@ impl Vm<'_> {
     pub fn under_seen<T>(&mut self, run: impl FnOnce(&mut Self) -> Res<T>) -> Res<T> {
         let seen = self.monitor.seen;
         self.may_fail_on(seen);
-        let before = self.monitor.enter_callee(seen);
+        let before = self.monitor.labeller::<false>().enter_callee(seen);
         self.monitor.seen = Label::CLEAN;
         let result = run(self);
         self.monitor.seen = seen;
         // An exception takes its control label along, to a handler or to the end of the plan.
         if result.is_ok() {
-            self.monitor.leave_callee(before);
+            self.monitor.labeller::<false>().leave_callee(before);
         }
         result
     }

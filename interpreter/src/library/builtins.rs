@@ -2,12 +2,12 @@
 
 use super::exceptions::ATTRIBUTE_ERROR;
 use super::typing::protocols;
-use super::{dict, iteration, kinds, list, range, set, tuple, typing};
+use super::{dict, iteration, kinds, list, quick, range, set, tuple, typing};
 use crate::Limit;
 use crate::error::{Res, raise};
 use crate::ops::{BinaryOp, CompareOp, SLICE, SUPER};
 use crate::value::{Args, Module, Native, Str, Value};
-use crate::vm::Vm;
+use crate::vm::{Vm, Wanted};
 use dyepack_taint::Label;
 use std::hash::{DefaultHasher, Hash, Hasher};
 
@@ -18,7 +18,7 @@ pub static BUILTINS: Module = Module {
             Some(file) => vm.call_with_first(&(&PRINT_TO).into(), file, args),
             None => args.values.iter().try_for_each(|value| vm.look_deep(value)).and_then(|()| print(vm, args)),
         }),
-        Native::measures("len", "obj", |vm, args| vm.len(&args[0]).map(Value::from)),
+        Native::measures("len", "obj", |vm, args| vm.len(&args[0]).map(Value::from)).with_quick(quick::len),
         Native::computes("repr", "obj", |vm, args| vm.repr(&args[0]).map(Value::from)),
         Native::computes("ascii", "obj", |vm, args| vm.ascii(&args[0]).map(Value::from)),
         Native::computes("hash", "obj", |vm, args| stable_hash(vm, &args[0]).map(Value::from)),
@@ -44,8 +44,10 @@ pub static BUILTINS: Module = Module {
         Native::selects("sorted", "iterable ; key? reverse?", |vm, args| {
             list::sorted(vm, args).map(|items| vm.list(items))
         }),
-        Native::selects("min", "=* key? default?", |vm, args| extreme(vm, args, "min", CompareOp::Less)),
-        Native::selects("max", "=* key? default?", |vm, args| extreme(vm, args, "max", CompareOp::Greater)),
+        Native::selects("min", "=* key? default?", |vm, args| extreme(vm, args, "min", CompareOp::Less))
+            .with_quick(quick::min),
+        Native::selects("max", "=* key? default?", |vm, args| extreme(vm, args, "max", CompareOp::Greater))
+            .with_quick(quick::max),
         Native::measures("sum", "iterable =start?", sum),
         Native::measures("any", "iterable", |vm, args| holds_one(vm, &args[0], true).map(Value::from)),
         Native::measures("all", "iterable", |vm, args| holds_one(vm, &args[0], false).map(|found| (!found).into())),
@@ -202,11 +204,6 @@ fn extreme(vm: &mut Vm, args: Args, name: &str, beats: CompareOp) -> Res {
     let mut cursor = match args.values {
         [] => raise!(TYPE_ERROR, "{name} expected at least 1 argument, got 0"),
         [iterable] => vm.cursor(iterable)?,
-        [first @ Value::Int(_, a), second @ Value::Int(_, b)] if args.keywords.is_empty() => {
-            vm.look(first);
-            vm.look(second);
-            return Ok(if beats.holds(b.cmp(a)) { second } else { first }.clone());
-        }
         several => vm.cursor(&Value::tuple(several.to_vec()))?,
     };
     let (key, mut decided) = (args.given_keyword("key"), vm.monitor.seen);
@@ -241,7 +238,9 @@ fn sum(vm: &mut Vm, args: Args) -> Res {
         }
     })?;
     // Each addition is apart, so that a generator is not resumed under the labels of what it has already given.
-    while let Some(item) = vm.next_unseen(&mut cursor)? {
+    let wanted =
+        |total: &Value| if let Value::Int(..) | Value::Float(..) = total { Wanted::Numbers } else { Wanted::One };
+    vm.for_each_unseen(&mut cursor, wanted(&total), |vm, item| {
         match (&mut total, &item) {
             (Value::Int(label, a), &Value::Int(theirs, b)) if let Some(sum) = a.checked_add(b) => {
                 (*a, *label) = (sum, label_of_sum(vm, *label, theirs));
@@ -251,7 +250,8 @@ fn sum(vm: &mut Vm, args: Args) -> Res {
             }
             _ => total = vm.operation(|vm| vm.binary(BinaryOp::Add, &total, &item))?,
         }
-    }
+        Ok(wanted(&total))
+    })?;
     Ok(total)
 }
 

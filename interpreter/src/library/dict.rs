@@ -111,7 +111,10 @@ impl View {
             Ok(Some(match part {
                 Part::Keys => take(&entry.key),
                 Part::Values => take(&entry.value),
-                Part::Items => Value::pair(take(&entry.key), take(&entry.value)),
+                Part::Items => {
+                    let (key, value) = (take(&entry.key), take(&entry.value));
+                    vm.pair(key, value)
+                }
             }))
         }))
     }

@@ -3,6 +3,7 @@
 use super::exceptions::STOP_ITERATION;
 use super::kinds::ITERATOR;
 use crate::error::{Res, raise};
+use crate::library::quick;
 use crate::ops::{BinaryOp, Cursor};
 use crate::value::{Args, Native, Type, Value};
 use crate::vm::Vm;
@@ -24,7 +25,8 @@ pub static BEGIN: Native = Native::selects("iter", "iterable", |vm, args| match 
     }
     range if range.is_instance_of(&super::range::RANGE) => Ok(range.clone()),
     other => vm.iter(other),
-});
+})
+.with_quick(quick::begin);
 
 pub fn iter(vm: &mut Vm, args: Args) -> Res {
     let Some(sentinel) = args.optional(1).cloned() else { return vm.iter(&args[0]) };
@@ -52,7 +54,8 @@ fn enumerate(vm: &mut Vm, args: Args) -> Res {
             Value::Int(_, number) if let Some(next) = number.checked_add(1) => next.into(),
             _ => vm.binary(BinaryOp::Add, &count, &1i64.into())?,
         };
-        Ok(Some(Value::pair(vm.computed(std::mem::replace(&mut count, next)), item)))
+        let number = vm.computed(std::mem::replace(&mut count, next));
+        Ok(Some(vm.pair(number, item)))
     }))
 }
 
@@ -76,7 +79,17 @@ fn zip(vm: &mut Vm, args: Args) -> Res {
     let (mut cursors, strict) = (cursors(vm, args.values)?, vm.flag(args.keyword("strict"))?);
     let mut row = Vec::new();
     Ok(vm.iterator(&ZIP, move |vm| {
-        fill_row(vm, &mut cursors, &mut row)?;
+        if let [left, right] = &mut *cursors {
+            row.clear();
+            if let Some(first) = vm.next_unseen(left)? {
+                match vm.next_unseen(right)? {
+                    Some(second) => return Ok(Some(vm.pair(first, second))),
+                    None => row.push(first),
+                }
+            }
+        } else {
+            fill_row(vm, &mut cursors, &mut row)?;
+        }
         let uneven = |position: usize, how| {
             let others = if position == 1 { " 1".into() } else { format!("s 1-{position}") };
             raise!(VALUE_ERROR, "zip() argument {} is {how} than argument{others}", position + 1)
@@ -91,10 +104,7 @@ fn zip(vm: &mut Vm, args: Args) -> Res {
                 Ok(None)
             }
             0 => Ok(None),
-            full if full == cursors.len() => Ok(Some(match &mut *row {
-                [first, second] => Value::pair(take(first), take(second)),
-                _ => Value::tuple(take(&mut row)),
-            })),
+            full if full == cursors.len() => Ok(Some(Value::tuple(take(&mut row)))),
             short if strict => uneven(short, "shorter"),
             _ => Ok(None),
         }

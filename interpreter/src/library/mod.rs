@@ -28,6 +28,7 @@ pub mod math;
 pub mod numbers;
 pub mod operator;
 pub mod pydantic;
+mod quick;
 pub mod random;
 pub mod range;
 pub mod re;

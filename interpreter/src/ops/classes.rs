@@ -66,7 +66,7 @@ impl Vm<'_> {
         hooks.first().map_or(Ok(()), |hook| hook(self, &class, blueprint.keywords))?;
         let class = Value::Class(Label::CLEAN, class);
         // A hook may have given it instances of itself.
-        self.monitor.changed.note(&class);
+        self.monitor.changed.note_store(&class, &class);
         Ok(class)
     }
 

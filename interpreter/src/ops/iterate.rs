@@ -5,8 +5,9 @@ use crate::library::exceptions::{INDEX_ERROR, STOP_ITERATION};
 use crate::library::iteration::next_of_instance;
 use crate::library::kinds::ITERATOR;
 use crate::library::range::Range;
-use crate::value::{Iter, Stream, Value};
-use crate::vm::Vm;
+use crate::value::{Iter, List, Stream, Value};
+use crate::vm::{Vm, Wanted};
+use dyepack_taint::Label;
 
 /// A walk over an iterable that no plan can get hold of, so its position needs no label of its own.
 pub struct Cursor {
@@ -83,18 +84,27 @@ impl Vm<'_> {
     }
 
     /// The next item. What decided that there is one has been looked at, but the item itself has not.
-    #[inline]
+    #[inline(always)]
     pub fn next_unseen(&mut self, cursor: &mut Cursor) -> Res<Option<Value>> {
+        match &cursor.source {
+            Value::Iter(..) => self.next_of_iterator(&cursor.source),
+            Value::List(via, list) => self.next_of_list(*via, list, &mut cursor.position),
+            _ => self.next_of_other(cursor),
+        }
+    }
+
+    #[inline]
+    fn next_of_list(&mut self, via: Label, list: &List, position: &mut i64) -> Res<Option<Value>> {
         self.tick()?;
-        if let Value::Iter(_, iter) = &cursor.source {
-            return self.advance(&cursor.source, iter, |stream, vm| stream.step(vm));
-        }
-        if let Value::List(via, list) = &cursor.source {
-            let (through, items) = (self.open_shape(*via, &list.shape), list.items());
-            let item = items.get(cursor.position as usize);
-            cursor.position += 1;
-            return Ok(item.map(|item| item.clone_under(self.monitor.join(item.label(), through))));
-        }
+        let (through, items) = (self.open_shape(via, &list.shape), list.items());
+        let item = items.get(*position as usize);
+        *position += 1;
+        Ok(item.map(|item| item.clone_under(self.monitor.join(item.label(), through))))
+    }
+
+    #[inline(never)]
+    fn next_of_other(&mut self, cursor: &mut Cursor) -> Res<Option<Value>> {
+        self.tick()?;
         let through = self.open(&cursor.source);
         let at = cursor.position as usize;
         let (item, next) = match &mut cursor.source {
@@ -124,6 +134,14 @@ impl Vm<'_> {
         Ok(item.map(|item| self.marked(item, through)))
     }
 
+    /// As [`Vm::next_unseen`], for a `Value::Iter`.
+    #[inline(never)]
+    pub fn next_of_iterator(&mut self, iterator: &Value) -> Res<Option<Value>> {
+        self.tick()?;
+        let Value::Iter(_, iter) = iterator else { return Ok(None) };
+        self.advance(iterator, iter, |stream, vm| stream.step(vm))
+    }
+
     /// The next item, with all that it holds looked at.
     pub fn next(&mut self, cursor: &mut Cursor) -> Res<Option<Value>> {
         let item = self.next_unseen(cursor)?;
@@ -132,13 +150,14 @@ impl Vm<'_> {
     }
 
     /// Moves an iterator on, which is a write to its position.
+    #[inline(always)]
     pub fn advance(
         &mut self,
         reference: &Value,
         iter: &Iter,
         step: impl FnOnce(&mut dyn Stream, &mut Vm) -> Res<Option<Value>>,
     ) -> Res<Option<Value>> {
-        self.changing(reference, |vm| {
+        let mut result = self.changing_shape(reference, &iter.position, |vm| {
             let Ok(mut state) = iter.stream.try_borrow_mut() else {
                 raise!(VALUE_ERROR, "generator already executing")
             };
@@ -146,14 +165,18 @@ impl Vm<'_> {
                 iter.returned.take();
                 return Ok(None);
             };
-            let Some(item) = vm.nested(|vm| step(stream, vm))? else {
+            let result = vm.nested(|vm| step(stream, vm));
+            if let Ok(None) = result {
                 iter.returned.replace(stream.returned());
                 *state = None;
-                return Ok(None);
-            };
-            let label = vm.monitor.steer(reference.label(), vm.monitor.seen);
-            Ok(Some(vm.marked(item, label)))
-        })
+            }
+            result
+        });
+        let Ok(Some(item)) = &mut result else { return result };
+        let way = self.monitor.steer(reference.label(), self.monitor.seen);
+        let item = item.take_under(self.monitor.join(item.label(), way));
+        std::mem::forget(result);
+        Ok(Some(item))
     }
 
     /// What a generator that has just ended returned, unseen.
@@ -195,12 +218,13 @@ impl Vm<'_> {
             self.reserve_values(cursor.position as usize)?;
             items.reserve_exact(cursor.position as usize);
         }
-        while let Some(item) = self.next_unseen(&mut cursor)? {
+        self.for_each_unseen(&mut cursor, Wanted::All, |vm, item| {
             if items.len() == items.capacity() {
-                self.reserve_values(2 * items.len())?;
+                vm.reserve_values(2 * items.len())?;
             }
             items.push(item);
-        }
+            Ok(Wanted::All)
+        })?;
         Ok(items)
     }
 

@@ -32,16 +32,22 @@ impl Span {
     }
 }
 
+#[inline(always)]
+fn index(vm: &mut Vm, part: &Value) -> Res<Option<i64>> {
+    match vm.primitive(part) {
+        Value::None(_) => Ok(None),
+        Value::Big(_, huge) => Ok(Some(if huge.is_negative() { -i64::MAX } else { i64::MAX })),
+        part => match part.as_small_int() {
+            Some(number) => Ok(Some(number.max(-i64::MAX))),
+            None => raise!(TYPE_ERROR, "slice indices must be integers or None or have an __index__ method"),
+        },
+    }
+}
+
 impl Slice {
     pub fn span(&self, vm: &mut Vm, length: usize) -> Res<Span> {
-        let [start, stop, step] = self.0.each_ref().map(|part| match vm.primitive(part) {
-            Value::None(_) => Ok(None),
-            Value::Big(_, huge) => Ok(Some(if huge.is_negative() { -i64::MAX } else { i64::MAX })),
-            part => match part.as_small_int() {
-                Some(number) => Ok(Some(number.max(-i64::MAX))),
-                None => raise!(TYPE_ERROR, "slice indices must be integers or None or have an __index__ method"),
-            },
-        });
+        let Slice([start, stop, step]) = self;
+        let (start, stop, step) = (index(vm, start), index(vm, stop), index(vm, step));
         let (step, length) = (step?.unwrap_or(1), length as i64);
         let (lowest, highest) = match step {
             0 => raise!(VALUE_ERROR, "slice step cannot be zero"),
@@ -90,6 +96,13 @@ impl Vm<'_> {
             }
             Value::Str(_, text) => span.positions().map(|at| text.substring(at, at + 1)).collect::<String>().into(),
             Value::Bytes(_, bytes) => Value::bytes(span.positions().filter_map(|at| bytes.get(at).copied()).collect()),
+            Value::List(_, list) if span.step == 1 => {
+                self.reserve_values(span.count)?;
+                let (through, items) = (self.open(sequence), list.items());
+                let part = items.iter().skip(span.start as usize).take(span.count);
+                let part = part.map(|item| item.clone_under(self.monitor.join(item.label(), through))).collect();
+                return Ok(self.list(part));
+            }
             _ => {
                 self.reserve_values(span.count)?;
                 let mut items = Vec::with_capacity(span.count);

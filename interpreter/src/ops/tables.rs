@@ -4,15 +4,28 @@
 //! inside `Vm::changing`.
 
 use crate::error::{Res, raise};
-use crate::value::{Args, Behaviour, Dict, DictKind, Iter, List, Object, Stream, Table, Type, Value};
+use crate::value::{Args, Behaviour, Dict, DictKind, Iter, List, Object, Stream, Table, Tuple, Type, Value};
 use crate::vm::Vm;
 use dyepack_taint::Label;
 use std::rc::Rc;
 
 impl Vm<'_> {
-    #[inline]
+    #[inline(always)]
     pub fn list(&mut self, items: Vec<Value>) -> Value {
         Value::List(Label::CLEAN, Rc::new(List::new(self.fresh_label(), items)))
+    }
+
+    /// A tuple of two, for an iterator whose items a loop may take apart.
+    #[inline(always)]
+    pub fn pair(&mut self, first: Value, second: Value) -> Value {
+        if let Some(mut tuple) = self.spare_pairs.pop()
+            && let Some([a, b]) = Rc::get_mut(&mut tuple).and_then(Tuple::as_pair_mut)
+        {
+            a.fill(first);
+            b.fill(second);
+            return Value::Tuple(Label::CLEAN, tuple);
+        }
+        Value::pair(first, second)
     }
 
     /// An empty dict or set.
@@ -20,6 +33,7 @@ impl Vm<'_> {
         self.table_from(kind, Table::default())
     }
 
+    #[inline(always)]
     pub fn table_from(&mut self, kind: DictKind, table: Table) -> Value {
         let is_set = matches!(kind, DictKind::Set | DictKind::FrozenSet);
         let dict = Rc::new(Dict::new(self.fresh_label(), kind, table));

@@ -144,7 +144,7 @@ impl Vm<'_> {
             args.insert((*name).into(), json);
             arg_labels.push(label);
         }
-        let place = self.frames.last().and_then(|frame| Some((frame.code.plan, *frame.code.lines.get(frame.at)?)));
+        let place = self.frames.last().and_then(|frame| Some((frame.code.plan, *frame.code.lines.get(self.at)?)));
         let (plan, line) = place.unwrap_or_default();
         Ok(ToolCall { tool: &tool.name, args, arg_labels, control, plan, line, malformed })
     }

@@ -3,7 +3,7 @@
 //! A value is made only of older ones, so each cycle passes through one that was changed later. Those are noted, weakly,
 //! at their first change, and emptied at the end.
 
-use super::Value;
+use super::{Shape, Value};
 use std::rc::{Rc, Weak};
 
 /// The notes are swept of values that have gone when there are twice as many as last time, and this many more.
@@ -24,14 +24,16 @@ impl Changed {
     /// Notes that `stored` is put into `holder`.
     #[inline(always)]
     pub fn note_store(&mut self, holder: &Value, stored: &Value) {
-        if stored.may_free_others() {
-            self.note(holder);
+        if stored.may_free_others()
+            && let Some(shape) = holder.shape()
+        {
+            self.note(holder, shape);
         }
     }
 
-    #[inline]
-    pub fn note(&mut self, holder: &Value) {
-        if holder.shape().is_some_and(|shape| !shape.was_changed.replace(true)) {
+    #[inline(always)]
+    pub fn note(&mut self, holder: &Value, shape: &Shape) {
+        if !shape.was_changed.replace(true) {
             self.add(holder);
         }
     }

@@ -16,7 +16,7 @@ pub use class::{Class, Instance};
 pub use cycles::Changed;
 pub use function::{Function, Method, Variable};
 pub use memory::{Charge, live_bytes};
-pub use native::{Args, Flow, Keyword, Module, Native, Type};
+pub use native::{Args, Flow, Keyword, Module, Native, QuickForm, Type};
 pub use object::{Behaviour, Iter, Object, Stream};
 pub use recent::RecentTexts;
 pub use sequence::{Big, Bytes, List, Tuple};
@@ -24,7 +24,6 @@ pub use shape::Shape;
 pub use table::{Dict, DictKind, Table, keyed_hash};
 pub use text::Str;
 
-use crate::apart::apart;
 use crate::library::kinds::Singleton;
 use compact_str::CompactString;
 use dyepack_taint::Label;
@@ -35,77 +34,129 @@ use std::rc::Rc;
 const CLEAN: Label = Label::CLEAN;
 
 macro_rules! values {
-    ($($(#[$doc:meta])* $place:literal $kind:ident $(($payload:ty))?,)*) => {
+    (
+        $($(#[$plain_doc:meta])* $plain:ident $(($payload:ty))?,)*;
+        $($(#[$owner_doc:meta])* $owner:ident($owned:ty),)*
+    ) => {
         /// Sixteen bytes. The fixed layout puts every variant's label in one place, so reading it takes no branch.
-        #[derive(Clone)]
         #[repr(u32)]
         pub enum Value {
-            $($(#[$doc])* $kind(Label $(, $payload)?) = apart($place) as u32,)*
+            $($(#[$plain_doc])* $plain(Label $(, $payload)?),)*
+            $($(#[$owner_doc])* $owner(Label, Rc<$owned>),)*
         }
 
-        impl Value {
-            /// Whether its variant is the one at `place` or a later one. That takes one comparison.
-            #[inline(always)]
-            fn is_from(&self, place: u16) -> bool {
-                self.discriminant() >= u32::from(apart(place))
-            }
+        enum Variant {
+            $($plain,)*
+            $($owner,)*
+        }
 
+        // The optimiser folds each of these matches into one arm, as long as no arm can fail on its own.
+        impl Value {
+            /// Whether its variant is `first` or a later one. That takes one comparison.
             #[inline(always)]
-            fn discriminant(&self) -> u32 {
-                match self { $(Value::$kind(..) => const { apart($place) as u32 },)* }
+            fn is_from(&self, first: Variant) -> bool {
+                let variant = match self {
+                    $(Value::$plain(..) => Variant::$plain,)*
+                    $(Value::$owner(..) => Variant::$owner,)*
+                };
+                variant as u32 >= first as u32
             }
 
             #[inline(always)]
             pub fn label(&self) -> Label {
-                match self { $(Value::$kind(label, ..))|* => *label }
+                match self { $(Value::$plain(label, ..))|* | $(Value::$owner(label, _))|* => *label }
             }
 
             /// Replaces the label. All but the flow rules want `Vm::marked`, which joins.
             #[inline(always)]
             pub fn set_label(&mut self, new: Label) {
-                match self { $(Value::$kind(label, ..))|* => *label = new }
+                match self { $(Value::$plain(label, ..))|* | $(Value::$owner(label, _))|* => *label = new }
+            }
+
+            /// How many values share what an owner owns.
+            #[inline(always)]
+            fn sharers(&self) -> usize {
+                match self {
+                    $(Value::$owner(_, owned) => Rc::strong_count(owned),)*
+                    _ => 0,
+                }
+            }
+
+            /// Drops an owner that is not the last.
+            #[inline(always)]
+            fn leave_to_others(self) {
+                match self {
+                    $(Value::$owner(_, owned) => leave_to_others(owned),)*
+                    other => std::mem::forget(other),
+                }
+            }
+
+            #[inline(always)]
+            fn duplicate(&self) -> Value {
+                match *self {
+                    $(Value::$plain(label $(, values!(@ payload $payload))?) => {
+                        Value::$plain(label $(, values!(@ payload $payload))?)
+                    })*
+                    $(Value::$owner(label, ref owned) => Value::$owner(label, owned.clone()),)*
+                }
             }
         }
     };
+    (@ $name:ident $_:ty) => { $name };
 }
 
-/// The places of the first variants that own memory, that own other values, and that show those to plans.
-const OWNERS: u16 = 9;
-const KEEPERS: u16 = 12;
-const HOLDERS: u16 = 15;
+/// The first variants that own memory, that own other values, and that show those to plans.
+const OWNERS: Variant = Variant::Big;
+const KEEPERS: Variant = Variant::Function;
+const HOLDERS: Variant = Variant::List;
 
 values! {
     /// A variable with no value, or an argument that was left out. Plans never hold one.
-    0 Unbound,
-    1 None,
-    2 Bool(bool),
-    3 Int(i64),
-    4 Float(f64),
-    5 Native(&'static Native),
-    6 Type(&'static Type),
-    7 Module(&'static Module),
+    Unbound,
+    None,
+    Bool(bool),
+    Int(i64),
+    Float(f64),
+    Native(&'static Native),
+    Type(&'static Type),
+    Module(&'static Module),
     /// An index into the session's tools.
-    8 Tool(usize),
-
+    Tool(usize),
+    ;
     /// Never fits an `Int`.
-    9 Big(Rc<Big>),
-    10 Str(Rc<Str>),
-    11 Bytes(Rc<Bytes>),
+    Big(Big),
+    Str(Str),
+    Bytes(Bytes),
 
-    12 Function(Rc<Function>),
-    13 Iter(Rc<Iter>),
+    Function(Function),
+    Iter(Iter),
     /// A variable that closures share. Plans never hold one.
-    14 Variable(Rc<Variable>),
+    Variable(Variable),
 
-    15 List(Rc<List>),
-    16 Tuple(Rc<Tuple>),
-    17 Dict(Rc<Dict>),
+    List(List),
+    Tuple(Tuple),
+    Dict(Dict),
     /// A table whose values are unused.
-    18 Set(Rc<Dict>),
-    19 Method(Rc<Method>),
-    20 Class(Rc<Class>),
-    21 Instance(Rc<Instance>),
-    22 Object(Rc<Object>),
+    Set(Dict),
+    Method(Method),
+    Class(Class),
+    Instance(Instance),
+    Object(Object),
+}
+
+#[inline(always)]
+fn leave_to_others<T>(owned: Rc<T>) {
+    // Never so, but the test lets the optimiser leave out the code that frees.
+    if Rc::strong_count(&owned) == 1 {
+        std::mem::forget(owned);
+    }
+}
+
+impl Clone for Value {
+    #[inline(always)]
+    fn clone(&self) -> Value {
+        self.clone_under(self.label())
+    }
 }
 
 impl Value {
@@ -118,34 +169,47 @@ impl Value {
         self
     }
 
-    /// A copy with another label. The common kinds are built in parts, as `vm::registers` explains.
+    /// A copy with another label.
     #[inline(always)]
     pub fn clone_under(&self, label: Label) -> Value {
-        match self {
-            Value::Int(_, number) => Value::Int(label, *number),
-            Value::Str(_, text) => Value::Str(label, text.clone()),
-            Value::Dict(_, dict) => Value::Dict(label, dict.clone()),
-            other => other.clone().with_label(label),
+        if !self.is_from(OWNERS) {
+            return self.duplicate().with_label(label);
         }
+        // One test here stands for the one that `Rc::clone` would make in each arm.
+        if self.sharers() == usize::MAX {
+            std::process::abort();
+        }
+        self.duplicate().with_label(label)
     }
 
-    /// Makes this a value that owns nothing, so that overwriting it needs no drop.
+    /// Moves it out, under another label. A processor stalls when it reads sixteen bytes that were just written in parts,
+    /// as a plain move of a new value would. This reads the parts.
     #[inline(always)]
-    pub fn release(&mut self) -> &mut Value {
-        #[inline(never)]
-        fn unbind(value: &mut Value) {
-            *value = Value::UNBOUND;
-        }
-        if self.is_from(OWNERS) {
-            unbind(self);
-        }
-        self
+    pub fn take_under(&mut self, label: Label) -> Value {
+        std::mem::take(self).with_label(label)
     }
 
-    /// Assigns, skipping the call to drop when the old value owns nothing.
+    /// Assigns. Only freeing the old value takes a call, and that comes last, so nothing need be saved across it.
     #[inline(always)]
     pub fn set(&mut self, new: Value) {
-        std::mem::forget(std::mem::replace(self.release(), new));
+        #[cold]
+        #[inline(never)]
+        fn free(_: Value) {}
+
+        if self.is_from(OWNERS) {
+            if self.sharers() == 1 {
+                return free(std::mem::replace(self, new));
+            }
+            std::mem::take(self).leave_to_others();
+        }
+        self.fill(new);
+    }
+
+    /// Assigns to a place that owns nothing.
+    #[inline(always)]
+    pub fn fill(&mut self, new: Value) {
+        debug_assert!(!self.is_from(OWNERS));
+        std::mem::forget(std::mem::replace(self, new));
     }
 
     /// Whether dropping it might drop other values.
@@ -253,6 +317,7 @@ impl Value {
 }
 
 impl Default for Value {
+    #[inline(always)]
     fn default() -> Value {
         Value::UNBOUND
     }

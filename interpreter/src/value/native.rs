@@ -1,6 +1,6 @@
 //! How the library describes its functions, types and modules.
 
-use super::{Class, Str, Value};
+use super::{Class, RecentTexts, Str, Value};
 use crate::error::Res;
 use crate::vm::Vm;
 use std::ops::Index;
@@ -19,6 +19,11 @@ pub enum Flow {
 
 type Body = fn(&mut Vm, Args) -> Res;
 
+/// A function's commonest cases, on up to three arguments, of which those left out are unbound. It runs on the caller's
+/// own registers, and declines whatever might fail or take long. It may read all of a number or a string. Of a container
+/// it may read only the length, and only for `Flow::Measures`. A list that it gives must be new.
+pub type QuickForm = fn(&mut RecentTexts, &Value, &Value, &Value) -> Option<Value>;
+
 pub struct Native {
     pub name: &'static str,
     /// Parameter names, parted by spaces. `name?` is optional. `*` takes more positional arguments, and `;` takes
@@ -26,6 +31,7 @@ pub struct Native {
     /// handed back, so that not even its own label is looked at.
     pub signature: &'static str,
     pub body: Body,
+    pub quick: Option<QuickForm>,
     pub flow: Flow,
     /// Whether it changes its first argument in place.
     pub mutates: bool,
@@ -57,6 +63,10 @@ impl Native {
         Native { mutates: true, ..self }
     }
 
+    pub const fn with_quick(self, quick: QuickForm) -> Native {
+        Native { quick: Some(quick), ..self }
+    }
+
     pub const fn drawing(self) -> Native {
         Native { draws: true, ..self }
     }
@@ -66,6 +76,7 @@ impl Native {
             name,
             signature,
             body,
+            quick: None,
             flow,
             mutates: false,
             draws: false,

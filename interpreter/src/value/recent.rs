@@ -3,33 +3,64 @@
 use super::Str;
 use std::rc::Rc;
 
-const SLOTS: usize = 256;
+const SLOT_BITS: u32 = 10;
 
 /// A short text's length, and its first and last bytes. Together those are all of it.
-type Spelling = (usize, u64, u64);
+type Spelling = (u8, u64, u64);
 
 /// Direct-mapped. A collision only costs an allocation, so the hash needs no key.
 #[derive(Default)]
-pub struct RecentTexts(Vec<Option<(Spelling, Rc<Str>)>>);
+pub struct RecentTexts {
+    slots: Vec<Option<Slot>>,
+    scratch: String,
+}
+
+#[derive(Clone)]
+struct Slot {
+    spelling: Spelling,
+    text: Rc<Str>,
+    /// Whether it has been asked for since another text last wanted its place. If so, it keeps that once more.
+    is_in_use: bool,
+}
 
 impl RecentTexts {
-    #[inline]
+    #[inline(always)]
     pub fn share(&mut self, text: &str) -> Rc<Str> {
         let Some(spelling @ (_, first, last)) = spelling(text.as_bytes()) else { return Str::new(text) };
-        let slot = (first.wrapping_add(last << 29 ^ last >> 35).wrapping_mul(0x9E37_79B9_7F4A_7C15) >> 56) as usize;
-        match self.0.get(slot) {
-            Some(Some((known, shared))) if *known == spelling => shared.clone(),
-            _ => self.add(slot, spelling, text),
+        let mixed = first.wrapping_add(last << 29 ^ last >> 35).wrapping_mul(0x9E37_79B9_7F4A_7C15);
+        let place = (mixed >> (u64::BITS - SLOT_BITS)) as usize;
+        match self.slots.get_mut(place) {
+            Some(Some(slot)) if slot.spelling == spelling => {
+                slot.is_in_use = true;
+                slot.text.clone()
+            }
+            _ => self.add(place, text),
         }
     }
 
+    /// Shares what `change` makes of `text`.
+    #[inline(always)]
+    pub fn share_changed(&mut self, text: &str, change: impl FnOnce(&mut str)) -> Rc<Str> {
+        let mut scratch = std::mem::take(&mut self.scratch);
+        scratch.clear();
+        scratch.push_str(text);
+        change(&mut scratch);
+        let shared = self.share(&scratch);
+        self.scratch = scratch;
+        shared
+    }
+
     #[inline(never)]
-    fn add(&mut self, slot: usize, spelling: Spelling, text: &str) -> Rc<Str> {
-        if self.0.is_empty() {
-            self.0.resize(SLOTS, None);
+    fn add(&mut self, place: usize, text: &str) -> Rc<Str> {
+        if self.slots.is_empty() {
+            self.slots.resize(1 << SLOT_BITS, None);
         }
         let new = Str::new(text);
-        self.0.get_mut(slot).into_iter().for_each(|place| *place = Some((spelling, new.clone())));
+        match (self.slots.get_mut(place), spelling(text.as_bytes())) {
+            (Some(Some(slot)), _) if slot.is_in_use => slot.is_in_use = false,
+            (Some(slot), Some(spelling)) => *slot = Some(Slot { spelling, text: new.clone(), is_in_use: false }),
+            _ => {}
+        }
         new
     }
 }
@@ -43,5 +74,5 @@ pub(super) fn spelling(bytes: &[u8]) -> Option<Spelling> {
         2.. => (u16::from_le_bytes(*bytes.first_chunk()?).into(), u16::from_le_bytes(*bytes.last_chunk()?).into()),
         _ => (bytes.first().copied().unwrap_or_default().into(), 0),
     };
-    Some((bytes.len(), first, last))
+    Some((bytes.len() as u8, first, last))
 }

@@ -17,6 +17,13 @@ fn bytes_for(slots: usize) -> usize {
     OVERHEAD + slots * size_of::<Value>()
 }
 
+#[cold]
+fn make_room(items: &mut Vec<Value>) {
+    let before = items.capacity();
+    items.reserve(1);
+    recount(bytes_for(before), bytes_for(items.capacity()));
+}
+
 impl List {
     pub fn new(shape: Label, items: Vec<Value>) -> List {
         recount(0, bytes_for(items.capacity()));
@@ -45,6 +52,16 @@ impl List {
         self.items().get(index).cloned()
     }
 
+    /// Adds a copy of `item`.
+    #[inline(always)]
+    pub fn push(&self, item: &Value) {
+        let mut items = self.items.borrow_mut();
+        if items.len() == items.capacity() {
+            make_room(&mut items);
+        }
+        items.push_mut(Value::UNBOUND).fill(item.clone());
+    }
+
     /// `change` must not run the plan's code.
     #[inline]
     pub fn edit<T>(&self, change: impl FnOnce(&mut Vec<Value>) -> T) -> T {
@@ -58,11 +75,24 @@ impl List {
     }
 }
 
+/// Drops its values with no call for those that others share.
+struct Released(Vec<Value>);
+
+impl Drop for Released {
+    #[inline]
+    fn drop(&mut self) {
+        while let Some(last) = self.0.last_mut() {
+            last.set(Value::UNBOUND);
+            std::mem::forget(self.0.pop());
+        }
+    }
+}
+
 impl Drop for List {
     fn drop(&mut self) {
-        let items = self.items.take();
+        let items = self.items.get_mut();
         recount(bytes_for(items.capacity()), 0);
-        dispose(items);
+        dispose(Released(std::mem::take(items)));
     }
 }
 
@@ -94,6 +124,11 @@ impl Tuple {
             Items::Pair(_) => None,
             Items::Others(_, class) => class.as_ref(),
         }
+    }
+
+    #[inline]
+    pub fn as_pair_mut(&mut self) -> Option<&mut [Value; 2]> {
+        if let Items::Pair(pair) = &mut self.0 { Some(pair) } else { None }
     }
 
     pub fn items_mut(&mut self) -> &mut [Value] {

@@ -170,6 +170,18 @@ impl Table {
         self.entries.get_mut(slot).map(|entry| &mut entry.value)
     }
 
+    /// As [`Table::value_mut`], for a slot whose key equals `text`. That becomes the key, and so is found sooner next time.
+    #[inline(always)]
+    pub fn value_under(&mut self, slot: usize, text: &Rc<Str>) -> Option<&mut Value> {
+        let entry = self.entries.get_mut(slot)?;
+        if let Value::Str(_, key) = &mut entry.key
+            && !Rc::ptr_eq(key, text)
+        {
+            *key = text.clone();
+        }
+        Some(&mut entry.value)
+    }
+
     #[inline]
     pub fn replace(&mut self, slot: usize, value: Value) {
         if let Some(entry) = self.entries.get_mut(slot) {
@@ -195,8 +207,10 @@ impl Table {
     #[inline(always)]
     #[expect(clippy::expect_used, reason = "an entry has just been added")]
     pub fn push_name(&mut self, name: &Rc<Str>) -> &mut Value {
-        self.push(name.hash(), name.clone().into(), Value::UNBOUND);
-        &mut self.entries.last_mut().expect("the new entry").value
+        self.push(name.hash(), Value::NONE, Value::UNBOUND);
+        let entry = self.entries.last_mut().expect("the new entry");
+        entry.key.fill(name.clone().into());
+        &mut entry.value
     }
 
     #[inline(never)]

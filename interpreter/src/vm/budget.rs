@@ -12,16 +12,38 @@ const WORK_PER_STEP: usize = 4;
 /// Smaller allocations are left to the periodic check.
 const SMALL_ALLOCATION: usize = 1024;
 
-#[derive(Default)]
 pub struct Budget {
     /// Steps until the next check.
     pub fuel: i64,
     /// Steps taken, and those in `fuel`.
     issued: u64,
-    depth: u32,
+    /// How much deeper the run may go.
+    levels: u32,
     pub calls: u32,
     /// The size of the arguments that the host has been given.
     pub sent_bytes: usize,
+}
+
+impl Budget {
+    pub fn new(limits: &Limits) -> Budget {
+        Budget { fuel: 0, issued: 0, levels: limits.depth.min(Limits::MAX_DEPTH), calls: 0, sent_bytes: 0 }
+    }
+
+    /// The common case of [`Vm::descend`]. With `false`, it has done nothing.
+    #[inline(always)]
+    pub(super) fn descends(&mut self, values: usize) -> bool {
+        let fuel = self.fuel - cost_of(values);
+        let fits = fuel >= 0 && self.levels > 0;
+        if fits {
+            (self.fuel, self.levels) = (fuel, self.levels - 1);
+        }
+        fits
+    }
+}
+
+#[inline(always)]
+fn cost_of(values: usize) -> i64 {
+    1 + (values / WORK_PER_STEP) as i64
 }
 
 impl Vm<'_> {
@@ -34,7 +56,7 @@ impl Vm<'_> {
     /// Pays for touching so many values.
     #[inline(always)]
     pub fn work(&mut self, values: usize) -> Res<()> {
-        self.budget.fuel -= 1 + (values / WORK_PER_STEP) as i64;
+        self.budget.fuel -= cost_of(values);
         if self.budget.fuel < 0 { self.refuel() } else { Ok(()) }
     }
 
@@ -86,27 +108,27 @@ impl Vm<'_> {
     /// Runs one level deeper. Every recursion whose depth the plan chooses must go through this.
     #[inline(always)]
     pub fn nested<T>(&mut self, run: impl FnOnce(&mut Self) -> Res<T>) -> Res<T> {
-        self.check_depth()?;
-        self.budget.depth += 1;
+        self.take_level()?;
         let result = run(self);
         self.ascend();
         result
     }
 
     #[inline(always)]
-    fn check_depth(&self) -> Res<()> {
-        if self.budget.depth < self.limits.depth.min(Limits::MAX_DEPTH) { Ok(()) } else { Err(Limit::Depth.into()) }
+    fn take_level(&mut self) -> Res<()> {
+        self.budget.levels = self.budget.levels.checked_sub(1).ok_or(Limit::Depth)?;
+        Ok(())
     }
 
     /// Goes one level deeper, at the cost of touching so many values.
     #[inline(always)]
     pub(super) fn descend(&mut self, values: usize) -> Res<()> {
         self.work(values)?;
-        self.check_depth().map(|()| self.budget.depth += 1)
+        self.take_level()
     }
 
     #[inline(always)]
     pub(super) fn ascend(&mut self) {
-        self.budget.depth -= 1;
+        self.budget.levels += 1;
     }
 }

@@ -2,12 +2,13 @@
 
 use super::Vm;
 use super::instruction::Here;
-use super::registers::{copy, put};
+use super::registers::{frame_at, put};
 use crate::bytecode::{Collection, Conversion, Dst, Operands, Src};
 use crate::error::Res;
 use crate::library::format::format_value;
 use crate::ops::{BinaryOp, Slice};
 use crate::value::{DictKind, Str, Table, Value};
+use dyepack_taint::Label;
 use std::rc::Rc;
 
 impl Vm<'_> {
@@ -31,10 +32,10 @@ impl Vm<'_> {
             })?,
             (Collection::Fields, _) => self.operation(|vm| {
                 let (pairs, _) = parts.as_chunks();
-                let mut table = Table::with_capacity(pairs.len());
+                let (registers, mut table) = (frame_at(&vm.stack, here.base), Table::with_capacity(pairs.len()));
                 for [key, value] in pairs {
-                    if let (Value::Str(_, name), value) = (vm.peek(here, *key), vm.peek(here, *value)) {
-                        copy!(value, value.label(), table.push_name(name));
+                    if let Value::Str(_, name) = key.read_in(&[], here.code) {
+                        table.push_name(name).fill(value.read_in(registers, here.code).clone());
                     }
                 }
                 let dict = vm.table_from(DictKind::Plain, table);
@@ -47,8 +48,8 @@ impl Vm<'_> {
     }
 
     fn slice(&self, here: Here, parts: Operands) -> Slice {
-        let part = |at: usize| here.operands(parts).get(at).map_or(Value::NONE, |src| self.read(here, *src));
-        Slice([part(0), part(1), part(2)])
+        let &[start, stop, step] = here.operands(parts) else { return Slice([Value::NONE; 3]) };
+        Slice([self.read(here, start), self.read(here, stop), self.read(here, step)])
     }
 
     /// `container[start:stop:step]`. Only a container that could keep the slice is given it as an object.
@@ -65,8 +66,15 @@ impl Vm<'_> {
 
     /// `left + right`, for what is no number.
     #[inline(never)]
-    pub(super) fn add(&mut self, here: Here, dst: Dst, left: Src, right: Src, in_place: bool) -> Res<()> {
-        if self.adds_text(here, dst, left, right)? {
+    pub(super) fn add<const PLAIN: bool>(
+        &mut self,
+        here: Here,
+        dst: Dst,
+        left: Src,
+        right: Src,
+        in_place: bool,
+    ) -> Res<()> {
+        if self.adds_text::<PLAIN>(here, dst, left, right)? {
             return Ok(());
         }
         let sum = self.calculate(here, BinaryOp::Add, left, right, in_place)?;
@@ -76,13 +84,15 @@ impl Vm<'_> {
 
     /// Does `s = s + t` without copying, if nothing else holds `s`.
     #[inline(always)]
-    fn adds_text(&mut self, here: Here, dst: Dst, left: Src, right: Src) -> Res<bool> {
+    fn adds_text<const PLAIN: bool>(&mut self, here: Here, dst: Dst, left: Src, right: Src) -> Res<bool> {
         let (Value::Str(ours, text), Value::Str(theirs, more)) = (self.peek(here, left), self.peek(here, right)) else {
             return Ok(false);
         };
         let is_own = left.as_register() == Some(dst.register()) && Rc::strong_count(text) == 1 && left != right;
         let (ours, theirs, length, more) = (*ours, *theirs, text.len(), more.clone());
-        let Some(label) = self.monitor.outcome(dst, ours, theirs).filter(|_| length < u32::MAX as usize / 2) else {
+        let Some(label) =
+            self.monitor.labeller::<PLAIN>().outcome(dst, ours, theirs).filter(|_| length < u32::MAX as usize / 2)
+        else {
             return Ok(false);
         };
         self.reserve(more.len() + if is_own { 0 } else { length })?;
@@ -115,38 +125,40 @@ impl Vm<'_> {
     }
 
     #[inline(never)]
-    pub(super) fn concat(&mut self, here: Here, dst: Dst, parts: Operands) -> Res<()> {
-        let (text, seen) = self.apart(|vm| vm.join_parts(here, parts))?;
-        let label = self.monitor.made(dst, seen);
-        put!(self.register(here, dst.register()), Value::Str(label, text));
+    pub(super) fn concat<const PLAIN: bool>(&mut self, here: Here, dst: Dst, parts: Operands) -> Res<()> {
+        let (registers, mut labeller) = (frame_at(&self.stack, here.base), self.monitor.labeller::<PLAIN>());
+        let (text, mut seen) = (&mut self.scratch, Label::CLEAN);
+        text.clear();
+        for part in here.operands(parts) {
+            let part = part.read_in(registers, here.code);
+            match *part {
+                Value::Str(_, ref short) if short.len() <= 64 => text.push_str(short),
+                Value::Int(_, number) => text.push_str(itoa::Buffer::new().format(number)),
+                _ => return self.concat_generally(here, dst, parts),
+            }
+            seen = labeller.join(seen, part.label());
+        }
+        let Some(label) = labeller.outcome(dst, seen, Label::CLEAN) else {
+            return self.concat_generally(here, dst, parts);
+        };
+        self.work(self.scratch.len() / 16)?;
+        let joined = self.texts.share(&self.scratch);
+        put!(self.register(here, dst.register()), Value::Str(label, joined));
         Ok(())
     }
 
-    #[inline(always)]
-    fn join_parts(&mut self, here: Here, parts: Operands) -> Res<Rc<Str>> {
-        let mut text = std::mem::take(&mut self.scratch);
-        text.clear();
-        for &part in here.operands(parts) {
-            match self.peek(here, part) {
-                Value::Str(label, short) if short.len() <= 64 => {
-                    text.push_str(short);
-                    self.look_at_label(*label);
-                }
-                Value::Int(label, number) => {
-                    text.push_str(itoa::Buffer::new().format(*number));
-                    self.look_at_label(*label);
-                }
-                other => {
-                    let formatted = self.format_field(Conversion::None, other.clone(), &Value::NONE)?;
-                    self.write_str(&mut text, &formatted)?;
-                }
+    #[inline(never)]
+    fn concat_generally(&mut self, here: Here, dst: Dst, parts: Operands) -> Res<()> {
+        let (text, seen) = self.apart(|vm| {
+            let mut text = String::new();
+            for &part in here.operands(parts) {
+                let formatted = vm.format_field(Conversion::None, vm.read(here, part), &Value::NONE)?;
+                vm.write_str(&mut text, &formatted)?;
             }
-        }
-        self.work(text.len() / 16)?;
-        let joined = self.texts.share(&text);
-        if text.capacity() <= 4096 {
-            self.scratch = text;
-        }
-        Ok(joined)
+            vm.work(text.len() / 16).map(|()| Str::new(&*text))
+        })?;
+        let label = self.monitor.labeller::<false>().made(dst, seen);
+        put!(self.register(here, dst.register()), Value::Str(label, text));
+        Ok(())
     }
 }

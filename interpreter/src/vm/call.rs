@@ -2,7 +2,8 @@
 
 use super::Vm;
 use crate::error::{Res, raise};
-use crate::value::{Args, Value};
+use crate::value::{Args, Function, Value};
+use dyepack_taint::Label;
 
 impl Vm<'_> {
     /// Calls `callee` and looks at all that it returns.
@@ -14,7 +15,10 @@ impl Vm<'_> {
 
     /// Calls `callee` as an operation of its own, under all that has been looked at. The result is unseen.
     pub fn call_unseen(&mut self, callee: &Value, args: Args) -> Res {
-        self.operation(|vm| vm.invoke(callee, args))
+        match callee {
+            Value::Function(label, function) => self.operation(|vm| vm.invoke_function(*label, function, args)),
+            _ => self.operation(|vm| vm.invoke(callee, args)),
+        }
     }
 
     /// As [`Vm::call_unseen`], with one more argument in front.
@@ -33,12 +37,18 @@ impl Vm<'_> {
         }
     }
 
+    #[inline(never)]
+    fn invoke_function(&mut self, label: Label, function: &Function, args: Args) -> Res {
+        self.look_at_label(label);
+        self.under_seen(|vm| vm.call_function(function, args))
+    }
+
     /// Calls `callee` as part of the operation in progress.
     pub(super) fn invoke(&mut self, callee: &Value, args: Args) -> Res {
         self.look(callee);
         match callee {
             Value::Native(_, native) => return self.call_native(native, args),
-            Value::Function(_, function) => return self.under_seen(|vm| vm.call_function(function, args)),
+            Value::Function(label, function) => return self.invoke_function(*label, function, args),
             Value::Tool(_, tool) => return self.call_tool(*tool, args),
             Value::Method(via, method) => {
                 let receiver = self.marked(method.receiver.clone(), *via);

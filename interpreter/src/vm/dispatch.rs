@@ -2,33 +2,65 @@
 //!
 //! A call from one of the plan's functions to another stays in this loop.
 
-use super::elements::{position, push, slot_of};
+use super::elements::{position, slot_of};
 use super::fast::{Number, SHORT, arithmetic};
 use super::instruction::Here;
-use super::registers::{copy, put, register};
+use super::quick_call::QuickCall;
+use super::registers::{copy, frame_at_mut, put, register};
 use super::tracing::Tracer;
-use super::{Frame, Vm};
+use super::{Frame, Handler, Vm};
 use crate::bytecode::{Conversion, Op, Shortcut};
 use crate::error::Res;
-use crate::ops::{BinaryOp, CompareOp, is_among};
-use crate::value::{DictKind, Value};
+use crate::ops::{BinaryOp, CompareOp};
+use crate::value::{DictKind, Native, Type, Value};
 use dyepack_taint::Label;
+use std::hint::cold_path;
+
+/// Why the dispatch loop has stopped.
+pub(super) enum Pause {
+    /// The instruction at `Vm::at` has left a value in `Vm::result`.
+    Ended,
+    /// The monitor has become plain, or has ceased to be. The next instruction is at `Vm::at`.
+    OtherCopy,
+}
 
 impl Vm<'_> {
     /// Runs the top frame from the instruction at `next`, until something raises or the frame that is `own` from the
     /// bottom leaves a value in `self.result`.
     #[inline(never)]
-    pub(super) fn dispatch<T: Tracer>(&mut self, own: usize, mut next: usize, mut tracer: T) -> Res<()> {
+    pub(super) fn dispatch<const PLAIN: bool, T: Tracer>(
+        &mut self,
+        own: usize,
+        mut next: usize,
+        mut tracer: T,
+    ) -> Res<Pause> {
         'frames: loop {
-            let Some(&Frame { code, base, floor, .. }) = self.frames.last() else { return Ok(()) };
+            let Some(&Frame { code, base, floor, .. }) = self.frames.last() else { return Ok(Pause::Ended) };
             let (here, ops) = (Here { code, base }, &*code.tuned);
-            let mut registers = self.stack.get_mut(base..).unwrap_or_default();
+            let mut registers = frame_at_mut(&mut self.stack, base);
+            let mut rest = ops.get(next..).unwrap_or_default().iter();
 
             loop {
-                let at = next;
-                let Some(op) = ops.get(at) else { return Ok(()) };
-                next += 1;
+                let Some(op) = rest.next() else { return Ok(Pause::Ended) };
 
+                macro_rules! at {
+                    () => {
+                        ops.len() - rest.len() - 1
+                    };
+                }
+                macro_rules! jump {
+                    ($target:expr) => {
+                        match ops.get($target as usize..) {
+                            Some(later) => rest = later.iter(),
+                            None => return Ok(Pause::Ended),
+                        }
+                    };
+                }
+                macro_rules! labeller {
+                    () => {
+                        self.monitor.labeller::<PLAIN>()
+                    };
+                }
                 macro_rules! read {
                     ($src:expr) => {
                         $src.read_in(registers, code)
@@ -36,30 +68,36 @@ impl Vm<'_> {
                 }
                 macro_rules! borrow_registers {
                     () => {
-                        registers = self.stack.get_mut(base..).unwrap_or_default()
+                        registers = frame_at_mut(&mut self.stack, base)
                     };
                 }
                 // Ends the instruction with something that needs the whole machine.
                 macro_rules! finish {
                     ($work:expr) => {{
-                        self.reach(at);
+                        self.at = at!();
+                        cold_path();
                         $work;
+                        if self.monitor.is_plain() != PLAIN {
+                            self.at = ops.len() - rest.len();
+                            return Ok(Pause::OtherCopy);
+                        }
                         borrow_registers!();
                         continue;
                     }};
                 }
                 // Ends the instruction, unless a common case declines it.
                 macro_rules! attempt {
-                    ($case:ident($($argument:expr),*)) => {
-                        if self.monitor.$case(registers, code, $($argument),*).is_some() {
+                    ($case:ident($($argument:expr),*)) => {{
+                        cold_path();
+                        if labeller!().$case(registers, code, $($argument),*).is_some() {
                             continue;
                         }
-                    };
+                    }};
                 }
                 // Ends the instruction with something new, made from operands with two labels.
                 macro_rules! give {
                     ($dst:expr, $left:expr, $right:expr, $kind:ident($payload:expr)) => {
-                        if let Some(label) = self.monitor.outcome($dst, $left, $right) {
+                        if let Some(label) = labeller!().outcome($dst, $left, $right) {
                             put!(register(registers, $dst.register()), Value::$kind(label, $payload));
                             continue;
                         }
@@ -86,9 +124,9 @@ impl Vm<'_> {
                 macro_rules! take {
                     ($dst:expr, $through:expr, $picker:expr, $guard:ident => $find:expr) => {
                         if let Some(item) = $find
-                            && let Some(way) = self.monitor.way($dst, $through, $picker)
+                            && let Some(way) = labeller!().way($dst, $through, $picker)
                         {
-                            copy!(item, self.monitor.join(item.label(), way), {
+                            copy!(item, labeller!().join(item.label(), way), {
                                 drop($guard);
                                 register(registers, $dst.register())
                             });
@@ -96,27 +134,45 @@ impl Vm<'_> {
                         }
                     };
                 }
-                // Whether the branch at this instruction has been entered, on a test labelled `$label`.
-                macro_rules! branches {
-                    ($label:expr) => {
-                        self.monitor.plainly_absorbs($label) || {
-                            let entered = self.monitor.branches(&mut self.stack, base, floor, code, at, $label);
+                // Ends the instruction, if the branch on a test labelled `$label` can be entered here.
+                macro_rules! branch {
+                    ($jumps:expr, $label:expr, $target:expr) => {{
+                        let jumps = $jumps;
+                        if labeller!().absorbs($label) || {
+                            let entered = labeller!().branches(&mut self.stack, base, floor, code, at!(), $label);
                             borrow_registers!();
                             entered
-                        }
-                    };
-                }
-                macro_rules! branch {
-                    ($jumps:expr, $label:expr, $target:expr) => {
-                        if branches!($label) {
-                            if $jumps {
-                                // Or the choice is made by arithmetic, and the processor cannot run ahead of it.
-                                std::hint::black_box(());
-                                next = $target as usize;
+                        } {
+                            if jumps {
+                                jump!($target);
                             }
                             continue;
                         }
+                    }};
+                }
+                // Goes on in the frame that `$opening` opens, unless that declines.
+                macro_rules! enter {
+                    ($opening:expr) => {
+                        if !T::IS_ON {
+                            self.at = at!();
+                            if $opening.is_some() {
+                                next = 0;
+                                continue 'frames;
+                            }
+                            borrow_registers!();
+                        }
                     };
+                }
+                macro_rules! quickly {
+                    ($call:expr) => {{
+                        cold_path();
+                        if self.budget.fuel > 0
+                            && labeller!().call_quickly(registers, code, &mut self.texts, $call).is_some()
+                        {
+                            self.budget.fuel -= 1;
+                            continue;
+                        }
+                    }};
                 }
                 macro_rules! call {
                     ($begin:expr) => {
@@ -131,25 +187,25 @@ impl Vm<'_> {
                 }
 
                 if T::IS_ON {
-                    tracer.before(self, code, base, at);
+                    tracer.before(self, code, base, at!());
                     borrow_registers!();
                 }
                 match *op {
                     Op::Move { dst, src } => {
                         let value = read!(src);
-                        copy!(value, self.monitor.destined(dst, value.label()), register(registers, dst.register()));
+                        copy!(value, labeller!().destined(dst, value.label()), register(registers, dst.register()));
                         continue;
                     }
                     Op::CheckBound { register: checked, global, .. } => {
                         let (value, slot) = (register(registers, checked), if global { checked } else { u32::MAX });
-                        if !value.is_unbound() && self.monitor.settles_global(slot, value.label()) {
+                        if !value.is_unbound() && labeller!().settles_global(slot, value.label()) {
                             continue;
                         }
                     }
                     Op::LoadGlobal { dst, slot, .. } => {
                         let value = &*register(&mut self.stack, slot);
-                        if !value.is_unbound() && self.monitor.settles_global(slot, value.label()) {
-                            let label = self.monitor.destined(dst, value.label());
+                        if !value.is_unbound() && labeller!().settles_global(slot, value.label()) {
+                            let label = labeller!().destined(dst, value.label());
                             copy!(value, label, register(&mut self.stack, base as u32 + dst.register()));
                             borrow_registers!();
                             continue;
@@ -165,7 +221,7 @@ impl Vm<'_> {
                     Op::FloorDivideInt { dst, left, right } => calculate_with!(FloorDivide, dst, left, right),
                     Op::Add { dst, left, right, in_place } => {
                         calculate!(BinaryOp::Add, dst, read!(left), read!(right));
-                        finish!(self.add(here, dst, left, right, in_place)?)
+                        finish!(self.add::<PLAIN>(here, dst, left, right, in_place)?)
                     }
                     Op::Subtract { dst, left, right, .. } => {
                         calculate!(BinaryOp::Subtract, dst, read!(left), read!(right))
@@ -176,7 +232,7 @@ impl Vm<'_> {
                     Op::Binary { op, dst, left, right, .. } => calculate!(op, dst, read!(left), read!(right)),
                     Op::Unary { op, dst, src } => attempt!(negate(op, dst, src)),
                     Op::Not { dst, src } => {
-                        if let Some((answer, seen)) = self.monitor.truth(read!(src)) {
+                        if let Some((answer, seen)) = labeller!().truth(read!(src)) {
                             give!(dst, seen, Label::CLEAN, Bool(!answer));
                         }
                     }
@@ -185,7 +241,7 @@ impl Vm<'_> {
                         if matches!(op, CompareOp::Is | CompareOp::IsNot)
                             && let bytes @ SHORT.. = read!(left).bytes_compared(read!(right))
                         {
-                            self.reach(at);
+                            self.at = at!();
                             self.work(bytes / 16)?;
                             borrow_registers!();
                         }
@@ -193,14 +249,13 @@ impl Vm<'_> {
                     }
                     Op::GetItem { dst, container, key } => match (read!(container), read!(key)) {
                         (Value::List(via, list), &Value::Int(picker, index)) => {
-                            let (through, items) = (self.monitor.read(*via, &list.shape), list.items());
+                            let (through, items) = (labeller!().read(*via, &list.shape), list.items());
                             take!(dst, through, picker, items => items.get(position(index, items.len())));
                         }
                         (Value::Dict(via, dict), key) => {
-                            let (through, picker) = (self.monitor.read(*via, &dict.shape), key.label());
+                            let (through, picker) = (labeller!().read(*via, &dict.shape), key.label());
                             // With a more secret key, reading a `defaultdict` might write it in another run.
-                            if !matches!(dict.kind, DictKind::Default(_)) || self.monitor.labels.covers(through, picker)
-                            {
+                            if !matches!(dict.kind, DictKind::Default(_)) || labeller!().covers(through, picker) {
                                 let table = dict.table();
                                 let slot = slot_of(&table, key).flatten();
                                 take!(dst, through, picker, table => slot.and_then(|slot| table.value_at(slot)));
@@ -217,7 +272,7 @@ impl Vm<'_> {
                             _ => None,
                         };
                         if let Some((via, shape, fields)) = holder {
-                            let (through, fields) = (self.monitor.read(via, shape), fields.borrow());
+                            let (through, fields) = (labeller!().read(via, shape), fields.borrow());
                             let slot = fields.find_name(here.name(name));
                             take!(dst, through, Label::CLEAN, fields => slot.and_then(|slot| fields.value_at(slot)));
                         }
@@ -226,108 +281,157 @@ impl Vm<'_> {
                     Op::SetItem { container, key, value } => attempt!(set_item(container, key, value)),
                     Op::Aim { container, key } => {
                         let (container, key) = (read!(container), read!(key).label());
-                        if container.shape().is_none_or(|shape| self.monitor.labels.covers(shape.label.get(), key)) {
+                        if container.shape().is_none_or(|shape| labeller!().covers(shape.label.get(), key)) {
                             continue;
                         }
                     }
                     Op::Format { conversion: Conversion::None, dst, src, spec } => {
                         let value = read!(src);
                         if matches!((value, read!(spec)), (Value::Int(..) | Value::Str(..), Value::None(_)))
-                            && self.monitor.settles(value.label())
+                            && labeller!().settles(value.label())
                         {
-                            copy!(value, value.label(), register(registers, dst.register()); Int; Str);
+                            copy!(value, value.label(), register(registers, dst.register()));
                             continue;
                         }
                     }
-                    Op::Concat { dst, parts } => finish!(self.concat(here, dst, parts)?),
+                    Op::Concat { dst, parts } => finish!(self.concat::<PLAIN>(here, dst, parts)?),
                     Op::Build { kind, dst, items } => finish!(self.build(here, kind, dst, items)?),
                     Op::Accumulate { into, item, .. } => {
                         if let Some(Value::List(_, list)) = registers.get(into as usize) {
-                            push(list, read!(item));
+                            list.push(read!(item));
                             continue;
                         }
                     }
-                    Op::Unpack { src, first, count, star } if star == count => attempt!(unpack(src, first, count)),
+                    Op::Unpack { is_last_use, src, first, count, star } if star == count => {
+                        cold_path();
+                        let spare = &mut self.spare_pairs;
+                        if is_last_use && count == 2 && labeller!().empty_pair(registers, spare, src, first).is_some() {
+                            continue;
+                        }
+                        attempt!(unpack(src, first, count))
+                    }
+                    Op::GetSlice { dst, container, parts } => attempt!(slice(dst, container, here.operands(parts))),
                     Op::Jump { target } => {
                         self.budget.fuel -= 1;
                         if self.budget.fuel >= 0 {
-                            next = target as usize;
+                            jump!(target);
                             continue;
                         }
                     }
                     Op::Branch { when, test, target } => {
-                        if let Some((answer, label)) = self.monitor.truth(read!(test)) {
+                        if let Some((answer, label)) = labeller!().truth(read!(test)) {
                             branch!(answer == when, label, target);
                         }
                     }
-                    Op::BranchInt { orders, left, right, target } => {
+                    Op::BranchLess { when, left, right, target } => {
                         if let Value::Int(label, left) = *register(registers, left) {
-                            branch!(is_among(orders, left.cmp(&right.into())), label, target);
+                            branch!((left < right.into()) == when, label, target);
+                        }
+                    }
+                    Op::BranchEqual { when, left, right, target } => {
+                        if let Value::Int(label, left) = *register(registers, left) {
+                            branch!((left == i64::from(right)) == when, label, target);
                         }
                     }
                     Op::BranchCompare { op, when, left, right, target } => {
-                        if let Some((answer, label)) = self.monitor.test(op, read!(left), read!(right)) {
+                        if let Some((answer, label)) = labeller!().test(op, read!(left), read!(right)) {
                             branch!(answer == when, label, target);
                         }
                     }
                     Op::ForStart { state, iterable } => attempt!(start_loop(state, iterable)),
                     Op::ForNext { dst, state, body } => {
                         self.budget.fuel -= 1;
-                        let through = match registers.get(state as usize) {
-                            _ if self.budget.fuel < 0 => None,
-                            Some(Value::Int(label, _)) => Some(*label),
-                            Some(Value::List(via, list)) => Some(self.monitor.read(*via, &list.shape)),
-                            Some(Value::Tuple(via, _) | Value::Str(via, _)) => Some(*via),
-                            _ => None,
-                        };
-                        if let Some(through) = through
-                            && branches!(through)
+                        if self.budget.fuel >= 0
+                            && let Some(goes_on) = labeller!().take_turn(registers, dst, state, false)
                         {
-                            if self.monitor.take_turn(registers, dst, state, through) {
-                                next = body as usize;
+                            if goes_on {
+                                jump!(body);
                             }
                             continue;
                         }
-                        finish!(if self.for_next(here, dst, state)? {
-                            next = body as usize;
+                        finish!(if self.for_next::<PLAIN>(here, dst, state)? {
+                            jump!(body);
                         })
                     }
+                    Op::TryEnter { handler, exception } => {
+                        finish!(self.enter_try(code, Handler { target: handler, exception })?)
+                    }
+                    Op::TryExit => finish!(self.leave_try()),
                     Op::Meet => {
-                        self.monitor.meet(floor, at as u32);
+                        self.monitor.meet(floor, at!() as u32);
                         continue;
                     }
                     Op::Return { src } if self.frames.len() > own => {
-                        next = self.end_call(src) + 1;
+                        self.end_call::<PLAIN>(src);
+                        next = self.at + 1;
                         continue 'frames;
                     }
                     Op::Return { src } | Op::Yield { src, .. } => {
+                        if let Op::Yield { dst, .. } = *op {
+                            let goes_on = self.yield_and_go_on::<PLAIN>(here, dst, src).is_some();
+                            borrow_registers!();
+                            if goes_on {
+                                continue;
+                            }
+                        }
                         let value = read!(src);
                         copy!(value, value.label(), &mut self.result);
-                        self.reach(at);
-                        return Ok(());
+                        self.at = at!();
+                        return Ok(Pause::Ended);
                     }
-                    Op::Call { dst, callee, site } => call!(self.call_from(here, dst, callee, code.site(site))),
+                    Op::Call { dst, callee, site } => {
+                        let site = code.site(site);
+                        match *read!(callee) {
+                            Value::Function(..) => enter!(self.enter_simply::<PLAIN>(here, dst, Some(callee), site)),
+                            Value::Native(chooser, &Native { quick: Some(form), flow, .. })
+                            | Value::Type(chooser, &Type { new: Some(Native { quick: Some(form), flow, .. }), .. })
+                                if site.keywords.is_empty() =>
+                            {
+                                quickly!(QuickCall { form, flow, chooser, arguments: &site.arguments, dst })
+                            }
+                            _ => {}
+                        }
+                        call!(self.call_from::<PLAIN>(here, dst, callee, site))
+                    }
                     Op::CallMethod { dst, site } => {
                         let site = code.site(site);
                         match (site.shortcut, &*site.arguments) {
                             (Shortcut::Append, &[list, item]) => attempt!(append(dst, list, item)),
                             (Shortcut::Get, &[dict, key]) => attempt!(get(dst, dict, key, None)),
                             (Shortcut::Get, &[dict, key, default]) => attempt!(get(dst, dict, key, Some(default))),
+                            (shortcut, arguments @ &[receiver, ..]) => match (shortcut, read!(receiver)) {
+                                (Shortcut::Text(form, flow), &Value::Str(chooser, _)) => {
+                                    quickly!(QuickCall { form, flow, chooser, arguments, dst })
+                                }
+                                (_, Value::Instance(..)) => enter!(self.enter_method_simply::<PLAIN>(here, dst, site)),
+                                _ => {}
+                            },
                             _ => {}
                         }
-                        call!(self.call_method_from(here, dst, site))
+                        call!(self.call_method_from::<PLAIN>(here, dst, site))
                     }
-                    _ => {}
+                    Op::Share { .. }
+                    | Op::Import { .. }
+                    | Op::DeleteItem { .. }
+                    | Op::DeleteAttribute { .. }
+                    | Op::Spread { .. }
+                    | Op::ListToTuple { .. }
+                    | Op::Unpack { .. }
+                    | Op::Format { .. }
+                    | Op::MakeFunction { .. }
+                    | Op::MakeClass { .. }
+                    | Op::Match { .. }
+                    | Op::ExpectCallback { .. }
+                    | Op::CallSpread { .. }
+                    | Op::Returned { .. }
+                    | Op::Catches { .. }
+                    | Op::Raise { .. }
+                    | Op::Reraise { .. } => {}
                 }
-                finish!(next = self.instruction(here, at)?.map_or(next, |target| target as usize))
+                finish!(if let Some(target) = self.instruction(here, self.at)? {
+                    jump!(target);
+                })
             }
-        }
-    }
-
-    #[inline(always)]
-    fn reach(&mut self, at: usize) {
-        if let Some(frame) = self.frames.last_mut() {
-            frame.at = at;
         }
     }
 }

@@ -3,16 +3,17 @@
 use super::fast::SHORT;
 use super::registers::{copy, put, register};
 use crate::bytecode::{Code, Dst, Src};
-use crate::flow::Monitor;
-use crate::value::{Class, List, Shape, Str, Table, Value, keyed_hash};
+use crate::flow::Labeller;
+use crate::value::{Class, Shape, Str, Table, Tuple, Value, keyed_hash};
 use dyepack_taint::Label;
 use std::rc::Rc;
 use std::sync::LazyLock;
 
 /// Longer sequences are searched by the general case, which pays for them in steps.
 const FEW: usize = 16;
+const SPARE_PAIRS: usize = 4;
 
-impl Monitor {
+impl<const PLAIN: bool> Labeller<'_, PLAIN> {
     /// What an element gains from the way to it, labelled `through`, and from what picked it.
     #[inline(always)]
     pub(super) fn way(&mut self, dst: Dst, through: Label, picker: Label) -> Option<Label> {
@@ -55,7 +56,7 @@ impl Monitor {
     /// An element of a tuple, or a letter of an ASCII string.
     #[inline(never)]
     pub(super) fn index(
-        &mut self,
+        mut self,
         registers: &mut [Value],
         code: &Code,
         dst: Dst,
@@ -78,10 +79,44 @@ impl Monitor {
         Some(())
     }
 
+    /// A slice with no step, of a short ASCII string.
+    #[inline(never)]
+    pub(super) fn slice(
+        mut self,
+        registers: &mut [Value],
+        code: &Code,
+        dst: Dst,
+        container: Src,
+        parts: &[Src],
+    ) -> Option<()> {
+        let (container, &[start, stop, step]) = (container.read_in(registers, code), parts) else { return None };
+        let [start, stop, step] = [start, stop, step].map(|src| src.read_in(registers, code));
+        let range = |length: usize| {
+            let edge = |edge: &Value, usual: usize| match *edge {
+                Value::None(_) => Some(usual),
+                Value::Int(_, index) if index < 0 => Some(length.saturating_sub(index.unsigned_abs() as usize)),
+                Value::Int(_, index) => Some(length.min(index as usize)),
+                _ => None,
+            };
+            let (start, stop) = (edge(start, 0)?, edge(stop, length)?);
+            step.is_none().then_some(start..stop.max(start))
+        };
+        let mut seen = self.control;
+        for value in [container, start, stop, step] {
+            seen = self.join(seen, value.label());
+        }
+        let Value::Str(_, text) = container else { return None };
+        let is_simple = text.len() < SHORT && text.char_count() == text.len();
+        let part = text.get(range(text.len()).filter(|_| is_simple)?)?;
+        let label = self.outcome(dst, seen, Label::CLEAN)?;
+        put!(register(registers, dst.register()), Value::Str(label, Str::new(part)));
+        Some(())
+    }
+
     /// `dict.get`.
     #[inline(never)]
     pub(super) fn get(
-        &mut self,
+        mut self,
         registers: &mut [Value],
         code: &Code,
         dst: Dst,
@@ -99,7 +134,7 @@ impl Monitor {
         let (through, table) = (self.join(*via, dict.shape.label.get()), dict.table());
         let (item, through) = match slot_of(&table, key)? {
             Some(slot) => (table.value_at(slot)?, through),
-            None => (default.map_or(NONE, |src| src.read_in(registers, code)), self.labels.steered(through)),
+            None => (default.map_or(NONE, |src| src.read_in(registers, code)), self.steered(through)),
         };
         let way = self.way(dst, through, key.label())?;
         copy!(item, self.join(item.label(), way), {
@@ -109,10 +144,33 @@ impl Monitor {
         Some(())
     }
 
+    /// Takes apart a pair that only the register `src` holds, and keeps it among the `spare` ones.
+    #[inline(never)]
+    pub(super) fn empty_pair(
+        mut self,
+        registers: &mut [Value],
+        spare: &mut Vec<Rc<Tuple>>,
+        src: Src,
+        first: u32,
+    ) -> Option<()> {
+        let (below, [left, right, ..]) = registers.split_at_mut_checked(first as usize)? else { return None };
+        let holder = below.get_mut(src.as_register()? as usize)?;
+        let &mut Value::Tuple(via, ref mut tuple) = holder else { return None };
+        let [a, b] = Rc::get_mut(tuple)?.as_pair_mut().filter(|_| spare.len() < SPARE_PAIRS && self.settles(via))?;
+        for (item, place) in [(a, left), (b, right)] {
+            let label = self.join(item.label(), via);
+            put!(place, item.take_under(label));
+        }
+        if let Value::Tuple(_, tuple) = std::mem::take(holder) {
+            spare.push(tuple);
+        }
+        Some(())
+    }
+
     /// Takes apart a tuple or a list that has just so many elements.
     #[inline(never)]
     pub(super) fn unpack(
-        &mut self,
+        mut self,
         registers: &mut [Value],
         code: &Code,
         src: Src,
@@ -154,7 +212,7 @@ impl Monitor {
 
     #[inline(never)]
     pub(super) fn set_item(
-        &mut self,
+        mut self,
         registers: &[Value],
         code: &Code,
         container: Src,
@@ -174,6 +232,7 @@ impl Monitor {
                 let slot = slot_of(&table, key)?;
                 self.writes(*via, &dict.shape, key.label())?;
                 match (slot, key) {
+                    (Some(slot), Value::Str(_, text)) => copy!(value, value.label(), table.value_under(slot, text)?),
                     (Some(slot), _) => copy!(value, value.label(), table.value_mut(slot)?),
                     (None, Value::Str(_, text)) => table.push(text.hash(), key.clone(), value.clone()),
                     (None, _) => table.push(keyed_hash(&key.as_small_int()?), key.clone(), value.clone()),
@@ -186,19 +245,12 @@ impl Monitor {
 
     /// `list.append`.
     #[inline(never)]
-    pub(super) fn append(
-        &mut self,
-        registers: &mut [Value],
-        code: &Code,
-        dst: Dst,
-        list: Src,
-        item: Src,
-    ) -> Option<()> {
+    pub(super) fn append(mut self, registers: &mut [Value], code: &Code, dst: Dst, list: Src, item: Src) -> Option<()> {
         let (holder, item) = (list.read_in(registers, code), item.read_in(registers, code));
         let Value::List(via, list) = holder else { return None };
         self.writes(*via, &list.shape, Label::CLEAN)?;
         self.changed.note_store(holder, item);
-        push(list, item);
+        list.push(item);
         let label = self.join(*via, list.shape.label.get());
         let label = self.destined(dst, label);
         put!(register(registers, dst.register()), Value::None(label));
@@ -208,21 +260,19 @@ impl Monitor {
     /// Sets a field of an instance whose classes have no say in that.
     #[inline(never)]
     pub(super) fn set_field(
-        &mut self,
+        mut self,
         registers: &[Value],
         code: &Code,
         object: Src,
         name: &Rc<Str>,
         value: Src,
     ) -> Option<()> {
-        static HOOK: LazyLock<u32> = LazyLock::new(|| keyed_hash("__setattr__"));
         let (object, value) = (object.read_in(registers, code), value.read_in(registers, code));
         let (Value::Instance(via, instance), Some(class)) = (object, object.class()) else { return None };
-        let is_silent = |class: &Rc<Class>| {
-            let attributes = class.attributes.borrow();
-            class.shape.label.get().is_clean() && !attributes.holds_hash(name.hash()) && !attributes.holds_hash(*HOOK)
-        };
-        if !class.library_bases.is_empty() || !is_silent(class) || !class.ancestors.iter().all(is_silent) {
+        if !class.library_bases.is_empty()
+            || !is_silent(class, name)
+            || !class.ancestors.iter().all(|it| is_silent(it, name))
+        {
             return None;
         }
         self.changed.note_store(object, value);
@@ -242,9 +292,12 @@ impl Monitor {
     }
 }
 
+/// Whether a class itself surely has no say when its instances' field `name` is set.
 #[inline(always)]
-pub fn push(list: &List, item: &Value) {
-    list.edit(|items| copy!(item, item.label(), items.push_mut(Value::UNBOUND)));
+fn is_silent(class: &Class, name: &Str) -> bool {
+    static HOOK: LazyLock<u32> = LazyLock::new(|| keyed_hash("__setattr__"));
+    let attributes = class.attributes.borrow();
+    class.shape.label.get().is_clean() && !attributes.holds_hash(name.hash()) && !attributes.holds_hash(*HOOK)
 }
 
 /// Out of range if the index is.

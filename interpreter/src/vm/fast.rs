@@ -5,7 +5,7 @@
 
 use super::registers::{copy, put, register};
 use crate::bytecode::{Code, Dst, Src};
-use crate::flow::Monitor;
+use crate::flow::Labeller;
 use crate::ops::{BinaryOp, CompareOp, UnaryOp, floor_divide, modulo};
 use crate::value::Value;
 use dyepack_taint::Label;
@@ -13,7 +13,7 @@ use dyepack_taint::Label;
 /// Longer strings are compared, hashed and joined by the general case, which pays for them in steps.
 pub const SHORT: usize = 256;
 
-impl Monitor {
+impl<const PLAIN: bool> Labeller<'_, PLAIN> {
     /// The label that `dst` gets for a value labelled `label`.
     #[inline(always)]
     pub(super) fn destined(&mut self, dst: Dst, label: Label) -> Label {
@@ -29,15 +29,6 @@ impl Monitor {
     /// The label of something new that an operation which can fail makes from operands labelled `left` and `right`.
     #[inline(always)]
     pub(super) fn outcome(&mut self, dst: Dst, left: Label, right: Label) -> Option<Label> {
-        match Label::plainly_computed(left, right, self.gained_by(dst)) {
-            Some(label) if !self.is_watching() => Some(label),
-            _ => self.any_outcome(dst, left, right),
-        }
-    }
-
-    #[cold]
-    #[inline(never)]
-    fn any_outcome(&mut self, dst: Dst, left: Label, right: Label) -> Option<Label> {
         let seen = self.join(left, right);
         self.settles(seen).then(|| self.made(dst, seen))
     }
@@ -45,7 +36,7 @@ impl Monitor {
     /// The label that `dst` gets for something new that is made from what is labelled `seen`.
     #[inline(always)]
     pub(super) fn made(&mut self, dst: Dst, seen: Label) -> Label {
-        let label = self.labels.computed(seen);
+        let label = self.computed(seen);
         self.destined(dst, label)
     }
 
@@ -56,12 +47,12 @@ impl Monitor {
             (&Value::Int(ours, a), &Value::Int(theirs, b)) if op.is_order() => {
                 Some((op.holds(a.cmp(&b)), self.join(ours, theirs)))
             }
-            _ => self.test_others(op, left, right),
+            _ => self.again().test_others(op, left, right),
         }
     }
 
     #[inline(never)]
-    fn test_others(&mut self, op: CompareOp, left: &Value, right: &Value) -> Option<(bool, Label)> {
+    fn test_others(mut self, op: CompareOp, left: &Value, right: &Value) -> Option<(bool, Label)> {
         let seen = self.join(left.label(), right.label());
         let answer = match (op, left, right) {
             (CompareOp::In | CompareOp::NotIn, ..) => {
@@ -95,7 +86,7 @@ impl Monitor {
 
     #[inline(never)]
     pub(super) fn compare(
-        &mut self,
+        mut self,
         registers: &mut [Value],
         code: &Code,
         op: CompareOp,
@@ -118,7 +109,7 @@ impl Monitor {
 
     #[inline(never)]
     pub(super) fn negate(
-        &mut self,
+        mut self,
         registers: &mut [Value],
         code: &Code,
         op: UnaryOp,
@@ -132,7 +123,7 @@ impl Monitor {
     }
 
     #[inline(never)]
-    pub(super) fn load_shared(&mut self, registers: &mut [Value], _: &Code, dst: Dst, holder: u32) -> Option<()> {
+    pub(super) fn load_shared(mut self, registers: &mut [Value], _: &Code, dst: Dst, holder: u32) -> Option<()> {
         let Value::Variable(via, variable) = registers.get(holder as usize)? else { return None };
         let (through, value) = (self.read(*via, &variable.shape), variable.value.borrow());
         if value.is_unbound() || variable.may_be_unbound.get() && self.is_watching() || !self.settles(through) {
@@ -176,10 +167,16 @@ pub fn arithmetic(op: BinaryOp, left: &Value, right: &Value) -> Option<Number> {
                 _ => return None,
             }));
         }
-        (&Value::Float(_, a), &Value::Float(_, b)) => (a, b),
-        (&Value::Float(_, a), &Value::Int(_, b)) => (a, b as f64),
-        (&Value::Int(_, a), &Value::Float(_, b)) => (a as f64, b),
-        _ => return None,
+        _ => {
+            // This puts the test for integers first.
+            std::hint::cold_path();
+            match (left, right) {
+                (&Value::Float(_, a), &Value::Float(_, b)) => (a, b),
+                (&Value::Float(_, a), &Value::Int(_, b)) => (a, b as f64),
+                (&Value::Int(_, a), &Value::Float(_, b)) => (a as f64, b),
+                _ => return None,
+            }
+        }
     };
     Some(Number::Float(match op {
         BinaryOp::Add => a + b,

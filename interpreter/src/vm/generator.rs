@@ -3,12 +3,14 @@
 //! A region that holds a `yield` lasts for the generator's life. So the control label at a `yield` joins the position,
 //! and the generator resumes under that.
 
-use super::registers::register;
+use super::instruction::Here;
+use super::registers::{frame_at_mut, register};
 use super::{Handler, Vm};
-use crate::bytecode::{Code, Op};
+use crate::bytecode::{Code, Dst, Op, Src};
 use crate::error::{Res, raise};
 use crate::flow::NEVER;
 use crate::library::exceptions::{RUNTIME_ERROR, STOP_ITERATION};
+use crate::ops::Cursor;
 use crate::value::{Args, Charge, Native, Stream, Type, Value};
 use std::any::Any;
 use std::rc::Rc;
@@ -16,7 +18,7 @@ use std::rc::Rc;
 pub static GENERATOR: Type = Type {
     methods: &[
         Native::selects("send", "self value", |vm, args| {
-            let item = with_generator(vm, args, |generator, vm| generator.resume(vm, args[1].clone()))?;
+            let item = with_generator(vm, args, |generator, vm| generator.resume(vm, args[1].clone(), Wanted::One))?;
             item.ok_or_else(|| vm.stop_iteration(&args[0]))
         })
         .mutating(),
@@ -38,6 +40,78 @@ fn with_generator(
         Some(generator) => act(generator, vm),
         None => raise!(TYPE_ERROR, "'{}' object is not a generator", iter.ty.name),
     })
+}
+
+/// A generator stops to be asked again after so many items, or fewer.
+const MAX_YIELDED: usize = 64;
+
+/// The items that a generator may yield without stopping. No plan can tell, as long as what takes them does nothing with
+/// them that can fail or be seen, and does not look at them.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Wanted {
+    One,
+    Numbers,
+    All,
+}
+
+impl Vm<'_> {
+    /// Gives each item that is left to `take`, unseen. That says which it wants next.
+    #[inline(always)]
+    pub fn for_each_unseen(
+        &mut self,
+        cursor: &mut Cursor,
+        mut wanted: Wanted,
+        mut take: impl FnMut(&mut Self, Value) -> Res<Wanted>,
+    ) -> Res<()> {
+        if !matches!(&cursor.source, Value::Iter(_, iter) if iter.ty.is(&GENERATOR)) {
+            while let Some(item) = self.next_unseen(cursor)? {
+                take(self, item)?;
+            }
+            return Ok(());
+        }
+        loop {
+            let (items, has_ended) = self.some_items(&cursor.source, wanted)?;
+            for item in items {
+                wanted = take(self, item)?;
+            }
+            if has_ended {
+                return Ok(());
+            }
+        }
+    }
+
+    /// A generator's next items, and whether it has ended.
+    fn some_items(&mut self, generator: &Value, wanted: Wanted) -> Res<(Vec<Value>, bool)> {
+        self.tick()?;
+        let outer = std::mem::take(&mut self.yielded);
+        let args = Args::of(std::slice::from_ref(generator));
+        let last = with_generator(self, args, |generator, vm| generator.resume(vm, Value::NONE, wanted));
+        let (mut items, last) = (std::mem::replace(&mut self.yielded, outer), last?);
+        let has_ended = last.is_none();
+        items.extend(last);
+        Ok((items, has_ended))
+    }
+
+    /// Yields `src` from the top frame without stopping, if that is wanted. A generator resumes under the control label
+    /// that it stopped with, so that stays as it is.
+    #[inline(never)]
+    pub(super) fn yield_and_go_on<const PLAIN: bool>(&mut self, here: Here, dst: Dst, src: Src) -> Option<()> {
+        let (registers, mut labeller) = (frame_at_mut(&mut self.stack, here.base), self.monitor.labeller::<PLAIN>());
+        let item = src.read_in(registers, here.code);
+        let is_wanted = match self.frames.last()?.wanted {
+            Wanted::One => false,
+            Wanted::Numbers => matches!(item, Value::Int(..) | Value::Float(..)),
+            Wanted::All => true,
+        };
+        if !is_wanted || labeller.is_watching() || self.yielded.len() >= MAX_YIELDED {
+            return None;
+        }
+        let label = labeller.steer(item.label(), labeller.control);
+        self.yielded.push_mut(Value::UNBOUND).fill(item.clone_under(label));
+        register(registers, dst.register()).set(Value::NONE);
+        self.budget.fuel -= 1;
+        Some(())
+    }
 }
 
 enum Progress {
@@ -76,7 +150,7 @@ impl Generator {
         Ok(None)
     }
 
-    fn resume(&mut self, vm: &mut Vm, sent: Value) -> Res<Option<Value>> {
+    fn resume(&mut self, vm: &mut Vm, sent: Value, wanted: Wanted) -> Res<Option<Value>> {
         let next = match self.progress {
             Progress::Ended(_) => return Ok(None),
             Progress::Unstarted if sent.is_none() => 0,
@@ -90,12 +164,12 @@ impl Generator {
         };
         self.progress = Progress::Ended(None);
         vm.work(self.registers.len() / 4)?;
-        let (item, control) = vm.under_seen(|vm| Ok((self.run(vm, next)?, vm.monitor.control)))?;
+        let (item, control) = vm.under_seen(|vm| Ok((self.run(vm, next, wanted)?, vm.monitor.control)))?;
         vm.look_at_label(control);
         Ok(item)
     }
 
-    fn run(&mut self, vm: &mut Vm, next: usize) -> Res<Option<Value>> {
+    fn run(&mut self, vm: &mut Vm, next: usize, wanted: Wanted) -> Res<Option<Value>> {
         let (base, handlers) = (vm.claim_registers(self.registers.len()), vm.handlers.len());
         vm.swap_registers(base, &mut self.registers);
         if !self.handlers.is_empty() {
@@ -103,6 +177,7 @@ impl Generator {
             vm.handlers.append(&mut self.handlers);
         }
         vm.open_frame(vm.lasting(&self.code), base, handlers, Default::default());
+        vm.frames.last_mut().into_iter().for_each(|frame| frame.wanted = wanted);
         match vm.run_frame(next) {
             Ok(at) if matches!(self.code.ops.get(at), Some(Op::Yield { .. })) => {
                 vm.swap_registers(base, &mut self.registers);
@@ -130,7 +205,7 @@ impl Generator {
 
 impl Stream for Generator {
     fn step(&mut self, vm: &mut Vm) -> Res<Option<Value>> {
-        self.resume(vm, Value::NONE)
+        self.resume(vm, Value::NONE, Wanted::One)
     }
 
     fn returned(&mut self) -> Option<Value> {

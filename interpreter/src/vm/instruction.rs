@@ -1,7 +1,7 @@
 //! Instructions in full generality. Each is one operation, in the sense of `flow::look`.
 
-use super::registers::{copy, put, register, shift};
-use super::{Handler, Vm};
+use super::Vm;
+use super::registers::{frame_at, put, register};
 use crate::bytecode::{Code, Dst, Op, Operands, Src};
 use crate::error::{Cause, Res, Stop, raise};
 use crate::flow::is_inert;
@@ -34,7 +34,7 @@ impl<'a> Here<'a> {
 impl Vm<'_> {
     #[inline(always)]
     pub(super) fn peek<'a>(&'a self, here: Here<'a>, src: Src) -> &'a Value {
-        src.read_in(self.stack.get(here.base..).unwrap_or_default(), here.code)
+        src.read_in(frame_at(&self.stack, here.base), here.code)
     }
 
     #[inline(always)]
@@ -42,13 +42,9 @@ impl Vm<'_> {
         self.peek(here, src).clone()
     }
 
+    #[inline(always)]
     pub(super) fn read_all(&self, here: Here, operands: Operands) -> Vec<Value> {
-        let operands = here.operands(operands);
-        let mut values = Vec::with_capacity(operands.len());
-        for value in operands.iter().map(|src| self.peek(here, *src)) {
-            copy!(value, value.label(), values.push_mut(Value::UNBOUND));
-        }
-        values
+        here.operands(operands).iter().map(|src| self.read(here, *src)).collect()
     }
 
     #[inline(always)]
@@ -58,8 +54,8 @@ impl Vm<'_> {
 
     #[inline(always)]
     pub(super) fn write(&mut self, here: Here, dst: Dst, value: Value) {
-        let label = self.monitor.destined(dst, value.label());
-        shift(value, label, self.register(here, dst.register()));
+        let label = self.monitor.labeller::<false>().destined(dst, value.label());
+        put!(self.register(here, dst.register()), value.with_label(label));
     }
 
     /// Runs the instruction at `at`, and gives where it jumps to, if it does.
@@ -161,16 +157,10 @@ impl Vm<'_> {
             Op::Spread { into, items, unique_keys } => {
                 vm.spread(&vm.read(here, Src::register(into)), &vm.read(here, items), unique_keys)
             }
-            Op::Unpack { src, first, count, star } => {
+            Op::Unpack { src, first, count, star, .. } => {
                 vm.unpack(here, &vm.read(here, src), first, count.into(), star.into())
             }
             Op::ForStart { state, iterable } => vm.for_start(here, state, iterable),
-            Op::TryEnter { handler, exception } => vm.enter_try(here.code, Handler { target: handler, exception }),
-            Op::TryExit => {
-                vm.handlers.pop();
-                vm.monitor.leave_handlers(1);
-                Ok(())
-            }
             Op::Raise { src } => Err(vm.raising(vm.read(here, src))?),
             Op::Reraise { exception } => Err(vm.reraised(here, exception)),
             // To skip an instruction might skip a label. A panic ends the session.

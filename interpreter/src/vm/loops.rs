@@ -2,46 +2,56 @@
 
 use super::Vm;
 use super::instruction::Here;
-use super::registers::{copy, put, register};
+use super::registers::{copy, frame_at_mut, put, register};
 use crate::bytecode::{Code, Dst, Src};
 use crate::error::Res;
-use crate::flow::Monitor;
+use crate::flow::Labeller;
 use crate::ops::Cursor;
 use crate::value::{Str, Value};
 use dyepack_taint::Label;
 
-impl Monitor {
+impl<const PLAIN: bool> Labeller<'_, PLAIN> {
     /// The common case of `Vm::for_start`.
     #[inline(never)]
-    pub(super) fn start_loop(&mut self, registers: &mut [Value], code: &Code, state: u32, iterable: Src) -> Option<()> {
+    pub(super) fn start_loop(mut self, registers: &mut [Value], code: &Code, state: u32, iterable: Src) -> Option<()> {
         let source = iterable.read_in(registers, code);
         let is_own_cursor = matches!(source, Value::List(..) | Value::Tuple(..) | Value::Str(..) | Value::Iter(..));
         if !is_own_cursor || !self.settles(source.label()) {
             return None;
         }
-        copy!(source, source.label(), register(registers, state); ; List Tuple Str Iter);
+        copy!(source, source.label(), register(registers, state));
         put!(register(registers, state + 1), Value::Int(Label::CLEAN, 0));
         put!(register(registers, state + 2), Value::Int(Label::CLEAN, 0));
         Some(())
     }
 
-    /// The common case of `Vm::for_next`, for a loop whose branch has been entered on the label `through`.
+    /// The common cases of `Vm::for_next`. Unless the loop's branch `is_entered`, it takes only the commonest, and only
+    /// if that branch would change nothing.
     #[inline(always)]
-    pub(super) fn take_turn(&mut self, registers: &mut [Value], dst: Dst, state: u32, through: Label) -> bool {
-        let Some([source, Value::Int(_, position), extra]) = registers.get_mut(state as usize..state as usize + 3)
-        else {
-            return false;
+    pub(super) fn take_turn(
+        &mut self,
+        registers: &mut [Value],
+        dst: Dst,
+        state: u32,
+        is_entered: bool,
+    ) -> Option<bool> {
+        let [source, Value::Int(_, position), extra] = registers.get_mut(state as usize..state as usize + 3)? else {
+            return None;
         };
-        match (source, extra) {
-            (Value::Int(_, number), Value::Int(_, step)) if *position > 0 => {
-                let item = std::mem::replace(number, number.wrapping_add(*step));
+        match *source {
+            Value::Int(through, ref mut number) if is_entered || self.absorbs(through) => {
+                let (&Value::Int(_, step), 1..) = (&*extra, *position) else { return Some(false) };
+                let item = std::mem::replace(number, number.wrapping_add(step));
                 *position -= 1;
-                let label = self.destined(dst, through);
-                put!(register(registers, dst.register()), Value::Int(label, item));
+                put!(register(registers, dst.register()), Value::Int(self.destined(dst, through), item));
             }
-            (Value::List(_, list), _) => {
+            Value::List(via, ref list) => {
+                let through = match is_entered {
+                    true => self.join(via, list.shape.label.get()),
+                    false => Some(self.read(via, &list.shape)).filter(|through| self.absorbs(*through))?,
+                };
                 let items = list.items();
-                let Some(item) = items.get(*position as usize) else { return false };
+                let Some(item) = items.get(*position as usize) else { return Some(false) };
                 *position += 1;
                 let way = self.destined(dst, through);
                 copy!(item, self.join(item.label(), way), {
@@ -49,23 +59,20 @@ impl Monitor {
                     register(registers, dst.register())
                 });
             }
-            (Value::Tuple(_, tuple), _) => {
-                let Some(item) = tuple.get(*position as usize) else { return false };
+            Value::Tuple(through, ref tuple) if is_entered => {
+                let Some(item) = tuple.get(*position as usize) else { return Some(false) };
                 *position += 1;
                 let way = self.destined(dst, through);
                 copy!(item, self.join(item.label(), way), register(registers, dst.register()));
             }
-            (Value::Str(_, text), _) => {
-                let Some(letter) = text.get(*position as usize..).and_then(|rest| rest.chars().next()) else {
-                    return false;
-                };
+            Value::Str(through, ref text) if is_entered => {
+                let Some(letter) = text.get(*position as usize..)?.chars().next() else { return Some(false) };
                 *position += letter.len_utf8() as i64;
-                let (label, letter) = (self.made(dst, through), Str::of_char(letter));
-                put!(register(registers, dst.register()), Value::Str(label, letter));
+                put!(register(registers, dst.register()), Value::Str(self.made(dst, through), Str::of_char(letter)));
             }
-            _ => return false,
+            _ => return None,
         }
-        true
+        Some(true)
     }
 }
 
@@ -85,7 +92,32 @@ impl Vm<'_> {
 
     /// Puts the next item in `dst`, if there is one.
     #[inline(never)]
-    pub(super) fn for_next(&mut self, here: Here, dst: Dst, state: u32) -> Res<bool> {
+    pub(super) fn for_next<const PLAIN: bool>(&mut self, here: Here, dst: Dst, state: u32) -> Res<bool> {
+        let (mut labeller, floor) =
+            (self.monitor.labeller::<PLAIN>(), self.frames.last().map_or(0, |frame| frame.floor));
+        let through = match register(frame_at_mut(&mut self.stack, here.base), state) {
+            iterator @ Value::Iter(..) => {
+                let iterator = iterator.clone();
+                let item = self.decide(here.code, |vm| vm.next_of_iterator(&iterator))?;
+                return Ok(item.map(|item| self.write(here, dst, item)).is_some());
+            }
+            _ if self.budget.fuel < 0 => None,
+            Value::List(via, list) => Some(labeller.read(*via, &list.shape)),
+            Value::Int(through, _) | Value::Tuple(through, _) | Value::Str(through, _) => Some(*through),
+            _ => None,
+        };
+        if let Some(through) = through
+            && (labeller.absorbs(through)
+                || labeller.again().branches(&mut self.stack, here.base, floor, here.code, self.at, through))
+            && let Some(goes_on) = labeller.take_turn(frame_at_mut(&mut self.stack, here.base), dst, state, true)
+        {
+            return Ok(goes_on);
+        }
+        self.for_next_generally(here, dst, state)
+    }
+
+    #[inline(never)]
+    fn for_next_generally(&mut self, here: Here, dst: Dst, state: u32) -> Res<bool> {
         let [position, extra] =
             [1, 2].map(|offset| self.register(here, state + offset).as_small_int().unwrap_or_default());
         let mut cursor = Cursor { source: std::mem::take(self.register(here, state)), position, extra };

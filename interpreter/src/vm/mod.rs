@@ -15,16 +15,18 @@ mod matching;
 mod native_call;
 mod parameters;
 mod plan;
+mod quick_call;
 mod registers;
 mod tracing;
 mod variables;
 
-pub use generator::GENERATOR;
+pub use budget::Budget;
+pub use generator::{GENERATOR, Wanted};
 
 use crate::bytecode::{Code, Dst};
 use crate::compile::Initial;
 use crate::flow::Monitor;
-use crate::value::{RecentTexts, Value};
+use crate::value::{RecentTexts, Tuple, Value};
 use crate::{Circumstances, Host, Limits, ToolSpec};
 use dyepack_taint::Label;
 use std::any::{Any, TypeId};
@@ -39,12 +41,14 @@ pub struct Frame<'a> {
     pub base: usize,
     /// How many open regions belong to the frames below.
     pub floor: usize,
-    /// The instruction in progress. It is kept up to date only when that may call or fail.
-    pub at: usize,
+    /// The instruction in progress in the frame below.
+    pub called_at: usize,
     /// How many handlers belong to the frames below.
-    handlers: usize,
+    handlers: u32,
     /// If the bytecode called it: where on the stack its result goes, and the caller's control label.
     caller: (Dst, Label),
+    /// If it is a generator's: which items it may yield without stopping.
+    wanted: Wanted,
 }
 
 #[derive(Clone, Copy)]
@@ -63,10 +67,12 @@ pub struct Vm<'a> {
     /// Where the spare registers start.
     pub top: usize,
     pub frames: Vec<Frame<'a>>,
+    /// The top frame's instruction in progress. It is kept up to date only when that may call or fail.
+    pub at: usize,
     /// All the code that can run, by its number. Frames borrow theirs from here.
     pub codes: &'a [Rc<Code>],
     pub handlers: Vec<Handler>,
-    pub budget: budget::Budget,
+    pub budget: Budget,
     pub limits: Limits,
     pub host: &'a mut dyn Host,
     pub tools: &'a [ToolSpec],
@@ -81,6 +87,10 @@ pub struct Vm<'a> {
     pub texts: RecentTexts,
     /// What a frame has just returned or yielded.
     pub result: Value,
+    /// What generators have yielded without stopping, for whatever [wants](Wanted) that.
+    pub yielded: Vec<Value>,
+    /// Pairs that were taken apart, and are empty.
+    pub spare_pairs: Vec<Rc<Tuple>>,
     pub library_state: &'a mut LibraryState,
 }
 

@@ -3,7 +3,7 @@
 use super::Vm;
 use crate::bytecode::{MAX_PLACES, Places};
 use crate::error::{Res, raise};
-use crate::flow::Monitor;
+use crate::flow::Labeller;
 use crate::value::{Args, Flow, Keyword, Native, Str, Value};
 use dyepack_taint::Label;
 use std::rc::Rc;
@@ -13,26 +13,27 @@ impl Vm<'_> {
     #[inline]
     pub(super) fn call_native(&mut self, native: &'static Native, args: Args) -> Res {
         let result = if args.keywords.is_empty() && native.takes(args.values.len()) {
-            self.run_native(native, args)?
+            self.run_native::<false>(native, args)?
         } else {
             let (values, keywords) = arrange(native, args)?;
-            self.run_native(native, Args { values: &values, keywords: &keywords })?
+            self.run_native::<false>(native, Args { values: &values, keywords: &keywords })?
         };
-        let gained = self.monitor.gain(native, self.monitor.seen);
+        let seen = self.monitor.seen;
+        let gained = self.monitor.labeller::<false>().gain(native.flow, seen);
         Ok(self.marked(result, gained))
     }
 
-    /// Runs a library function on arguments that fit it. Its result must then be given its [`Monitor::gain`].
+    /// Runs a library function on arguments that fit it. Its result must then be given its [`Labeller::gain`].
     #[inline(always)]
-    pub(super) fn run_native(&mut self, native: &'static Native, args: Args) -> Res {
+    pub(super) fn run_native<const PLAIN: bool>(&mut self, native: &'static Native, args: Args) -> Res {
         self.tick()?;
-        if native.mutates { self.run_mutator(native, args) } else { self.run_body(native, args) }
+        if native.mutates { self.run_mutator(native, args) } else { self.run_body::<PLAIN>(native, args) }
     }
 
     #[inline(never)]
     fn run_mutator(&mut self, native: &'static Native, args: Args) -> Res {
         self.changing(&args[0], |vm| {
-            let result = vm.run_body(native, args);
+            let result = vm.run_body::<false>(native, args);
             // What it wrote is new too.
             if let (Flow::Computes, Some(shape)) = (native.flow, args[0].shape()) {
                 let sources = vm.monitor.labels.computed(vm.monitor.seen);
@@ -43,12 +44,14 @@ impl Vm<'_> {
     }
 
     #[inline(always)]
-    fn run_body(&mut self, native: &'static Native, args: Args) -> Res {
+    fn run_body<const PLAIN: bool>(&mut self, native: &'static Native, args: Args) -> Res {
         for (position, value) in args.values.iter().enumerate() {
-            match native.flow {
-                _ if native.carried >> position.min(31) & 1 == 1 => {}
-                Flow::Computes => self.look_deep(value)?,
-                _ => self.look(value),
+            if native.carried >> position.min(31) & 1 == 0 {
+                let seen = self.monitor.seen;
+                self.monitor.seen = self.monitor.labeller::<PLAIN>().join(seen, value.label());
+                if native.flow == Flow::Computes {
+                    self.look_below(value)?;
+                }
             }
         }
         for (_, value) in args.keywords {
@@ -62,11 +65,11 @@ impl Vm<'_> {
     }
 }
 
-impl Monitor {
+impl<const PLAIN: bool> Labeller<'_, PLAIN> {
     /// What a library function's result gains from all that the call looked at.
     #[inline(always)]
-    pub(super) fn gain(&mut self, native: &Native, seen: Label) -> Label {
-        if native.flow == Flow::Selects { self.labels.steered(seen) } else { self.labels.computed(seen) }
+    pub(super) fn gain(&mut self, flow: Flow, seen: Label) -> Label {
+        if flow == Flow::Selects { self.steered(seen) } else { self.computed(seen) }
     }
 }
 

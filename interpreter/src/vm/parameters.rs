@@ -1,7 +1,6 @@
 //! Matches a call's arguments to a function's parameters.
 
 use super::Vm;
-use super::registers::{copy, put};
 use crate::bytecode::{CallSite, Code};
 use crate::error::{Res, raise};
 use crate::value::{Args, DictKind, Function, Value};
@@ -30,11 +29,11 @@ pub fn fill(
         };
         let is_free = index < positional || at >= positional.max(parameters.positional_only);
         let (place, value) = (places.get_mut(at).filter(|_| is_free)?, argument.read_in(registers, code));
-        copy!(value, value.label(), &mut *place);
+        place.set(value.clone());
     }
     for (at, place) in places.iter_mut().enumerate().filter(|(_, place)| place.is_unbound()) {
         let default = function.defaults.get(at).filter(|default| !default.is_unbound())?;
-        copy!(default, default.label(), &mut *place);
+        place.fill(default.clone());
     }
     Some(())
 }

@@ -1,10 +1,6 @@
 //! Moves values into registers.
-//!
-//! A processor stalls when it reads sixteen bytes that were just written in parts. So the hot paths never build a value
-//! and then move it: they take the old one apart, and write the parts where they belong.
 
 use crate::value::Value;
-use dyepack_taint::Label;
 
 #[inline(always)]
 #[expect(clippy::indexing_slicing, reason = "a frame has every register that its code names")]
@@ -12,59 +8,34 @@ pub fn register(registers: &mut [Value], register: u32) -> &mut Value {
     &mut registers[register as usize]
 }
 
-/// Builds `$value` in `$place`.
-macro_rules! put {
-    ($place:expr, $value:expr) => {
-        std::mem::forget(std::mem::replace($place.release(), $value))
-    };
+/// The registers of the frame that starts at `base`, and the spare ones after them.
+#[inline(always)]
+#[expect(clippy::indexing_slicing, reason = "the stack holds every open frame")]
+pub fn frame_at(stack: &[Value], base: usize) -> &[Value] {
+    &stack[base..]
 }
 
-/// Copies `$source` to `$place`, under `$label`. The source is no longer borrowed when `$place` is evaluated.
+#[inline(always)]
+#[expect(clippy::indexing_slicing, reason = "the stack holds every open frame")]
+pub fn frame_at_mut(stack: &mut [Value], base: usize) -> &mut [Value] {
+    &mut stack[base..]
+}
+
+/// Puts `$value` in `$place`. What the value was made from is no longer borrowed when `$place` is evaluated.
+macro_rules! put {
+    ($place:expr, $value:expr) => {{
+        // With nothing to drop in a panic, it can stay in the processor's registers.
+        let value = std::mem::ManuallyDrop::new($value);
+        Value::set($place, std::mem::ManuallyDrop::into_inner(value))
+    }};
+}
+
+/// Copies `$source` to `$place`, under `$label`.
 macro_rules! copy {
-    ($source:expr, $label:expr, $place:expr) => {
-        copy!($source, $label, $place; Int Float Bool Native; Str List Dict Tuple Instance Function)
-    };
-    ($source:expr, $label:expr, $place:expr; $($plain:ident)*; $($counted:ident)*) => {{
+    ($source:expr, $label:expr, $place:expr) => {{
         let label = $label;
-        match $source {
-            $(&Value::$plain(_, payload) => put!($place, Value::$plain(label, payload)),)*
-            $(Value::$counted(_, payload) => {
-                let payload = std::rc::Rc::clone(payload);
-                put!($place, Value::$counted(label, payload))
-            })*
-            Value::None(_) => put!($place, Value::None(label)),
-            other => {
-                let copy = super::registers::clone(other);
-                super::registers::place($place, copy, label)
-            }
-        }
+        put!($place, $source.clone_under(label))
     }};
 }
 
 pub(super) use {copy, put};
-
-/// The rare kinds of value are copied out of line, which keeps the hot paths small.
-#[inline(never)]
-pub fn clone(value: &Value) -> Value {
-    value.clone()
-}
-
-#[inline(never)]
-pub fn place(place: &mut Value, value: Value, label: Label) {
-    place.set(value);
-    place.set_label(label);
-}
-
-/// Moves `value` to `to`, under `label`.
-#[inline(always)]
-pub fn shift(value: Value, label: Label, to: &mut Value) {
-    macro_rules! by_kind {
-        ($($kind:ident)*) => {
-            match value {
-                $(Value::$kind(_, payload) => put!(to, Value::$kind(label, payload)),)*
-                other => place(to, other, label),
-            }
-        };
-    }
-    by_kind!(Int Float Bool Str List Tuple Dict)
-}

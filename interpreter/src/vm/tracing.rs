@@ -4,7 +4,8 @@
 //! variables that it only read do not. No label changes its meaning, and no step is paid.
 
 use super::Vm;
-use super::registers::register;
+use super::dispatch::Pause;
+use super::registers::{frame_at_mut, register};
 use crate::bytecode::{Code, Dst, Op, Src};
 use crate::error::Res;
 use crate::value::{Tuple, Value};
@@ -42,7 +43,7 @@ impl Tracer for &mut Pending {
 
     fn before(&mut self, vm: &mut Vm, code: &Code, base: usize, at: usize) {
         let (Some(op), Some(&line)) = (code.ops.get(at), code.lines.get(at)) else { return };
-        let (registers, monitor) = (vm.stack.get_mut(base..).unwrap_or_default(), &mut vm.monitor);
+        let (registers, monitor) = (frame_at_mut(&mut vm.stack, base), &mut vm.monitor);
         self.give_back(registers);
         self.mark_results(registers, &mut monitor.labels);
 
@@ -141,11 +142,11 @@ impl Marker<'_> {
 impl Vm<'_> {
     #[cold]
     #[inline(never)]
-    pub(super) fn dispatch_traced(&mut self, own: usize, next: usize) -> Res<()> {
+    pub(super) fn dispatch_traced(&mut self, own: usize, next: usize) -> Res<Pause> {
         let base = self.frames.last().map_or(0, |frame| frame.base);
         let (caller, mut pending) = (self.monitor.labels.here(), Pending::default());
-        let result = self.dispatch(own, next, &mut pending);
-        pending.give_back(self.stack.get_mut(base..).unwrap_or_default());
+        let result = self.dispatch::<false, _>(own, next, &mut pending);
+        pending.give_back(frame_at_mut(&mut self.stack, base));
         // What a failure makes stick, sticks at the line that failed.
         if result.is_ok() {
             self.monitor.labels.go_to(caller, Label::CLEAN);
@@ -251,7 +252,8 @@ impl<'a> Use<'a> {
             | Op::MultiplyInt { .. }
             | Op::ModuloInt { .. }
             | Op::FloorDivideInt { .. }
-            | Op::BranchInt { .. } => takes(Assign, &[]),
+            | Op::BranchLess { .. }
+            | Op::BranchEqual { .. } => takes(Assign, &[]),
         }
     }
 }

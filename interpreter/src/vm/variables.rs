@@ -2,7 +2,7 @@
 
 use super::Vm;
 use super::instruction::Here;
-use super::registers::{copy, put, register, shift};
+use super::registers::{copy, frame_at, put, register};
 use crate::bytecode::Src;
 use crate::error::{Res, Stop};
 use crate::flow::Rule;
@@ -50,7 +50,7 @@ impl Vm<'_> {
             self.monitor.stick(control, place.label());
         }
         let label = self.monitor.written(value.label());
-        shift(value, label, place);
+        put!(place, value.with_label(label));
     }
 
     pub(super) fn share(&mut self, here: Here, register: u32, may_be_deleted: bool) {
@@ -75,7 +75,7 @@ impl Vm<'_> {
 
     #[inline(never)]
     pub(super) fn store_shared(&mut self, here: Here, register: u32, src: Src) {
-        let registers = self.stack.get(here.base..).unwrap_or_default();
+        let registers = frame_at(&self.stack, here.base);
         let [holder, value] = [Src::register(register), src].map(|src| src.read_in(registers, here.code));
         let &Value::Variable(via, ref variable) = holder else { return };
         self.monitor.changed.note_store(holder, value);

@@ -2,13 +2,14 @@
 
 use super::{BOOL, float_to_int, is_int, parse};
 use crate::error::{Res, raise};
+use crate::library::quick;
 use crate::value::{Args, Native, Type, Value};
 use crate::vm::Vm;
 use num_bigint::{BigInt, Sign};
 use num_traits::{Signed, Zero};
 
 pub static INT: Type = Type {
-    new: Some(Native::computes("int", "x? base?", new)),
+    new: Some(Native::computes("int", "x? base?", new).with_quick(quick::int)),
     methods: &[
         Native::computes("bit_length", "self", |vm, args| Ok((vm.big_int(&args[0])?.bits() as i64).into())),
         Native::computes("bit_count", "self", |vm, args| {

@@ -11,6 +11,7 @@ pub use parse::{ascii_number, split_sign};
 pub use round::divide_to_even;
 
 use crate::error::{Res, raise};
+use crate::library::quick;
 use crate::ops::{BinaryOp, UnaryOp};
 use crate::value::{Args, Module, Native, Type, Value};
 use crate::vm::Vm;
@@ -26,7 +27,7 @@ pub static BOOL: Type = Type {
 
 pub static BUILTINS: Module = Module {
     functions: &[
-        Native::computes("abs", "x", |vm, args| vm.unary(UnaryOp::Absolute, &args[0])),
+        Native::computes("abs", "x", |vm, args| vm.unary(UnaryOp::Absolute, &args[0])).with_quick(quick::abs),
         Native::computes("round", "number ndigits?", round::round),
         Native::computes("divmod", "x y", divmod),
         Native::computes("pow", "base exp mod?", pow),

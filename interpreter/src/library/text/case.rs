@@ -5,9 +5,6 @@ use crate::error::Res;
 use crate::value::{Args, Value};
 use crate::vm::Vm;
 
-/// Longer text is not copied unless it changes.
-const SHORT: usize = 256;
-
 pub fn lower(vm: &mut Vm, args: Args) -> Res {
     convert(vm, args, u8::is_ascii_uppercase, str::make_ascii_lowercase, str::to_lowercase)
 }
@@ -43,12 +40,6 @@ fn convert(
     if !text.is_ascii() {
         vm.reserve(2 * text.len())?;
         return Ok(unicode(text).into());
-    }
-    if text.len() <= SHORT {
-        vm.scratch.clear();
-        vm.scratch.push_str(text);
-        ascii(&mut vm.scratch);
-        return Ok(vm.texts.share(&vm.scratch).into());
     }
     if !text.as_bytes().iter().any(changes) {
         return Ok(text.clone().into());

@@ -13,21 +13,26 @@ pub use edit::expand_tabs;
 
 use super::format::{self, template};
 use crate::error::{Res, raise};
+use crate::library::quick;
 use crate::value::{Args, Module, Native, Type, Value};
 use crate::vm::Vm;
 use search::Side::{Left, Right};
 
 /// Methods that may read only a little of a long string are `measures`, and pay for what they read.
 pub static STR: Type = Type {
-    new: Some(Native::computes("str", "object? encoding? errors?", new)),
+    new: Some(Native::computes("str", "object? encoding? errors?", new).with_quick(quick::str)),
     methods: &[
-        Native::computes("split", "self sep? maxsplit?", |vm, args| split::split(vm, args, Left)),
-        Native::computes("lower", "self", case::lower),
-        Native::computes("strip", "self chars?", |vm, args| split::strip(vm, args, true, true)),
+        Native::computes("split", "self sep? maxsplit?", |vm, args| split::split(vm, args, Left))
+            .with_quick(quick::split),
+        Native::computes("lower", "self", case::lower).with_quick(quick::lower),
+        Native::computes("strip", "self chars?", |vm, args| split::strip(vm, args, true, true))
+            .with_quick(quick::strip),
         Native::measures("join", "self iterable", edit::join),
-        Native::measures("startswith", "self prefix start? end?", |vm, args| search::has_affix(vm, args, Left)),
-        Native::measures("endswith", "self suffix start? end?", |vm, args| search::has_affix(vm, args, Right)),
-        Native::computes("upper", "self", case::upper),
+        Native::measures("startswith", "self prefix start? end?", |vm, args| search::has_affix(vm, args, Left))
+            .with_quick(quick::starts_with),
+        Native::measures("endswith", "self suffix start? end?", |vm, args| search::has_affix(vm, args, Right))
+            .with_quick(quick::ends_with),
+        Native::computes("upper", "self", case::upper).with_quick(quick::upper),
         Native::computes("replace", "self old new count?", edit::replace),
         Native::measures("find", "self sub start? end?", |vm, args| search::find(vm, args, Left)),
         Native::measures("count", "self sub start? end?", search::count),

@@ -25,7 +25,9 @@ pub fn split(vm: &mut Vm, args: Args, side: Side) -> Res {
     let mut pieces = Vec::with_capacity((text.len() / 4 + 1).min(8));
     let mut push = |vm: &mut Vm, piece: &str| push_piece(vm, &mut pieces, piece);
     match (args.given(1).map(|separator| vm.primitive(separator)), side) {
-        (None, Side::Left) if limit == usize::MAX && text.is_ascii() => ascii_words(text, |word| push(vm, word))?,
+        (None, Side::Left) if limit == usize::MAX && text.is_ascii() => {
+            ascii_words(text).try_for_each(|word| push(vm, word))?
+        }
         (None, _) => words(text, side, limit, |word| push(vm, word))?,
         (Some(Value::Str(_, separator)), _) if separator.is_empty() => raise!(VALUE_ERROR, "empty separator"),
         (Some(Value::Str(_, separator)), Side::Left) => {
@@ -47,16 +49,16 @@ pub fn split(vm: &mut Vm, args: Args, side: Side) -> Res {
     Ok(vm.list(pieces))
 }
 
-#[inline]
-fn ascii_words(text: &str, mut visit: impl FnMut(&str) -> Res<()>) -> Res<()> {
-    let mut start = 0;
-    for (at, byte) in text.bytes().enumerate() {
-        if byte <= b' ' && is_space(byte.into()) {
-            text.get(start..at).filter(|word| !word.is_empty()).map_or(Ok(()), &mut visit)?;
-            start = at + 1;
-        }
-    }
-    text.get(start..).filter(|word| !word.is_empty()).map_or(Ok(()), visit)
+#[inline(always)]
+pub fn ascii_words(text: &str) -> impl Iterator<Item = &str> {
+    let is_gap = |byte: u8| byte <= b' ' && is_space(byte.into());
+    let mut rest = text;
+    std::iter::from_fn(move || {
+        let from_word = rest.get(rest.bytes().position(|byte| !is_gap(byte))?..)?;
+        let word;
+        (word, rest) = from_word.split_at_checked(from_word.bytes().position(is_gap).unwrap_or(from_word.len()))?;
+        Some(word)
+    })
 }
 
 #[inline]
