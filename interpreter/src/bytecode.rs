@@ -255,12 +255,18 @@ pub enum Op {
     },
     /// Fills `count` registers from `first`. The one at `star`, unless that is `count`, gets a list of the rest.
     Unpack {
-        /// Whether `src` is a temporary that nothing reads again.
-        is_last_use: bool,
         src: Src,
         first: u32,
         count: u16,
         star: u16,
+    },
+    /// Unpacks into two different registers.
+    UnpackPair {
+        /// Whether `src` is a temporary that nothing reads again.
+        is_last_use: bool,
+        src: Src,
+        first: Dst,
+        second: Dst,
     },
     Format {
         conversion: Conversion,
@@ -428,12 +434,15 @@ impl Op {
     }
 }
 
-/// A method that the dispatch loop runs itself, when the receiver is a list, a dict or a string.
+/// A method that the dispatch loop runs itself, when the receiver is a list, a dict, a set or a string.
 #[derive(Clone, Copy)]
 pub enum Shortcut {
     None,
     Append,
+    Pop,
     Get,
+    SetDefault,
+    Add,
     Text(QuickForm, Flow),
 }
 

@@ -108,7 +108,7 @@ impl Interpreter {
             texts: Default::default(),
             result: Default::default(),
             yielded: Vec::new(),
-            spare_pairs: Vec::new(),
+            pairs: Default::default(),
             library_state: &mut self.library_state,
         };
         let ending = vm.run_plan(&code);

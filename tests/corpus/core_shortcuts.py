@@ -100,7 +100,7 @@ for x in [2**31 - 2, 2**31 - 1, 2**31, -(2**31), 6, 7, 8, 7.0, float("nan")]:
     print([1 if x <= 2147483647 else 0, 1 if x > 2147483647 else 0, 1 if x < -2147483648 else 0])
 
 # Quick forms, and what they leave to the whole function.
-texts = ["", " ", "a", " A b\x1c", "a,,b,", "É,ß x", "\u2003a\u2003", "-7", "+7", " 7", "7_0", "9" * 19, "Ab ," * 70]
+texts = ["", " ", "a", " A b\x1c", "a,,b,", "É,ß x", "\u2003a\u2003", "-7", "12", "ab²", "it's 2nd", "+7", " 7", "7_0", "9" * 19, "Ab ," * 70]
 for text in texts + [b"A b", 7, -(2**63), -2.5, True, None, [1], (1, 2), {1: 2}, {1}]:
     for f in [
         lambda x: (x.lower(), x.upper(), x.strip()), lambda x: x.split(), lambda x: x.split(","),
@@ -110,6 +110,10 @@ for text in texts + [b"A b", 7, -(2**63), -2.5, True, None, [1], (1, 2), {1: 2},
         lambda x: x.startswith(), lambda x: len(x), lambda x: len(x, x), lambda x: abs(x), lambda x: int(x),
         lambda x: int(x, 16), lambda x: str(x), lambda x: (min(x, 7), max(x, 7), min(7, x, 9), max(7, 8, x)),
         lambda x: (x[1:], x[:-1], x[-9:2], x[2:1], x[:], x[-(2**63) : 2**63 - 1], x[True:], x[::2]), lambda x: x["a":],
+        lambda x: (x.title(), x.isdigit(), x.isalpha(), x.isalnum()), lambda x: (x.strip(",a"), x.strip(""), x.strip("É")),
+        lambda x: divmod(x, -3), lambda x: divmod(x, 0), lambda x: [isinstance(x, ty) for ty in (int, float, str, bool)],
+        lambda x: (x.find(",b"), x.count(",,"), x.replace("b,", "-")), lambda x: "%s|%d%%" % (x, 7), lambda x: "%d" % x,
+        lambda x: (x in [7, "a"], x in ["a", "", 7], x in [1, 1.0, 7]), lambda x: sum([1, 2, x, 3]), lambda x: 7 + x,
     ]:
         attempt(f, text)
 
@@ -158,3 +162,37 @@ def shadows(row):
 
 
 print(shadows([1, 2]))
+
+# Two variables are written at once.
+for pair in [(1, 2), [1, 2], "ab", (1,), [1, 2, 3], 5, {1: 2, 3: 4}]:
+    a = b = None
+    try:
+        a, b = pair
+        pair, b = pair
+        a, a = pair, b
+    except (TypeError, ValueError) as error:
+        print(type(error).__name__)
+    print(a, b, pair)
+
+# Walks over a table, which may change on the way.
+for view in dict.keys, dict.values, dict.items, set, lambda table: iter(table.items()):
+    table = {n: -n for n in range(12)}
+    del table[3]
+    print(sorted(item for item in view(table)), sorted([item for item in view(table)]))
+    try:
+        for item in view(table):
+            table[len(table) + 20] = 0
+    except RuntimeError as error:
+        print(error)
+
+groups, members, stack = {}, set(), [1, 2]
+for key in [1, "a", 1.0, True, (1, "a"), (1.0, "a"), (1, "b"), (1, "a"), "a" * 300, "a" * 300, 2]:
+    groups.setdefault(key, []).append(0)
+    print(members.add(key), len(members), key in groups)
+print(list(groups.values()), {key: n for n, key in enumerate([1, 1.0, "a", 2, "a"])}, len({k for k in [1, True, "a"]}))
+print(stack.pop(), stack.pop())
+attempt(lambda: stack.pop())
+attempt(lambda: frozenset().add(1))
+print(any(told([False, 0, False, True, 2])), all(told([True, 1, True, False, 2])), any(told([False])), all(told([])))
+for a in [2**63, -(2**63) - 1, 2**127 - 1, -(2**127), 2**127, True, 5]:
+    print([(a + b, a * b, a % b, a & b, a ^ b) for b in [2**64, -(2**64), 3, 2**126]], a >> 1, a >> 200, a >> 2**64)

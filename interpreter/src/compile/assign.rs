@@ -2,7 +2,7 @@
 
 use super::Compiler;
 use super::expression::binary;
-use crate::bytecode::{Dst, Op, Src};
+use crate::bytecode::{Dst, Home, Op, Src};
 use ruff_python_ast::{self as ast, Expr};
 use ruff_text_size::Ranged;
 
@@ -64,21 +64,39 @@ impl<'a> Compiler<'a> {
 
     fn unpack(&mut self, targets: &'a [Expr], src: Src, is_last_use: bool) {
         let star = targets.iter().position(Expr::is_starred_expr);
-        let Some(first) = self.unpack_to_registers(src, targets.len(), star, is_last_use) else { return };
+        if let ([first, second], None) = (targets, star) {
+            return self.unpack_pair([first, second], src, is_last_use);
+        }
+        let Some(first) = self.unpack_to_registers(src, targets.len(), star) else { return };
         for (index, (target, register)) in targets.iter().zip(first..).enumerate() {
             let target = target.as_starred_expr().filter(|_| star == Some(index)).map_or(target, |rest| &rest.value);
             self.hand_over(target, register);
         }
     }
 
+    /// Two different plain variables are written at once. Other targets are assigned in turn, from temporaries.
+    fn unpack_pair(&mut self, targets: [&'a Expr; 2], src: Src, is_last_use: bool) {
+        let in_class = self.unit.inner.last().is_some_and(|scope| scope.is_class);
+        let variable = |target: &'a Expr| {
+            let name = target.as_name_expr()?.id.as_str();
+            (!in_class && matches!(self.home(name), Some(Home::Register(_)))).then_some(name)
+        };
+        let unpack = |this: &mut Self, first, second| this.emit(Op::UnpackPair { is_last_use, src, first, second });
+        match targets.map(variable) {
+            [Some(a), Some(b)] if a != b => {
+                self.store_with(a, |this, first| this.store_with(b, |this, second| unpack(this, first, second)));
+            }
+            _ => {
+                let [first, second] = [(); 2].map(|()| self.unit.register());
+                unpack(self, Dst::temporary(first), Dst::temporary(second));
+                self.hand_over(targets[0], first);
+                self.hand_over(targets[1], second);
+            }
+        }
+    }
+
     /// Unpacks into `count` new registers, and gives the first.
-    pub(super) fn unpack_to_registers(
-        &mut self,
-        src: Src,
-        count: usize,
-        star: Option<usize>,
-        is_last_use: bool,
-    ) -> Option<u32> {
+    pub(super) fn unpack_to_registers(&mut self, src: Src, count: usize, star: Option<usize>) -> Option<u32> {
         let Ok(count) = u16::try_from(count) else {
             self.reject_here("too many names are unpacked at once", "Index the sequence instead.");
             return None;
@@ -87,7 +105,7 @@ impl<'a> Compiler<'a> {
         for _ in 0..count {
             self.unit.register();
         }
-        self.emit(Op::Unpack { is_last_use, src, first, count, star: star.map_or(count, |star| star as u16) });
+        self.emit(Op::Unpack { src, first, count, star: star.map_or(count, |star| star as u16) });
         Some(first)
     }
 

@@ -13,6 +13,9 @@ impl<'a> Compiler<'a> {
     pub(super) fn call_site(&mut self, arguments: Vec<Src>, keywords: Vec<Rc<Str>>, method: Option<&str>) -> u32 {
         let shortcut = match (method, arguments.len(), keywords.len()) {
             (Some("append"), 2, 0) => Shortcut::Append,
+            (Some("pop"), 1, 0) => Shortcut::Pop,
+            (Some("setdefault"), 3, 0) => Shortcut::SetDefault,
+            (Some("add"), 2, 0) => Shortcut::Add,
             (Some("get"), 2 | 3, 0) => Shortcut::Get,
             (Some(name), _, 0) if let Some(Native { quick: Some(form), flow, .. }) = STR.method(name) => {
                 Shortcut::Text(*form, *flow)

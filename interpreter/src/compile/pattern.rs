@@ -101,7 +101,7 @@ impl<'a> Compiler<'a> {
     }
 
     fn parts(&mut self, sequence: Src, patterns: Vec<&'a Pattern>, star: Option<usize>, exits: Exits) {
-        let Some(first) = self.unpack_to_registers(sequence, patterns.len(), star, false) else { return };
+        let Some(first) = self.unpack_to_registers(sequence, patterns.len(), star) else { return };
         patterns.into_iter().zip(first..).for_each(|(pattern, part)| self.pattern(pattern, Src::register(part), exits));
     }
 

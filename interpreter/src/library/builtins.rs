@@ -25,7 +25,8 @@ pub static BUILTINS: Module = Module {
         Native::measures("callable", "obj", |vm, args| Ok(vm.is_callable(&args[0]).into())),
         Native::measures("isinstance", "obj classinfo", |vm, args| {
             is_instance(vm, &args[0], &args[1]).map(Value::from)
-        }),
+        })
+        .with_quick(quick::is_instance),
         Native::measures("issubclass", "cls classinfo", |vm, args| {
             if !matches!(args[0], Value::Type(..) | Value::Class(..)) {
                 raise!(TYPE_ERROR, "issubclass() arg 1 must be a class");
@@ -237,6 +238,17 @@ fn sum(vm: &mut Vm, args: Args) -> Res {
             Ok(())
         }
     })?;
+    if let Value::Int(label, sum) = &mut total {
+        let mut added = Label::CLEAN;
+        vm.skim(&mut cursor, |vm, item| {
+            let &Value::Int(own, number) = item else { return None };
+            (*sum, added) = (sum.checked_add(number)?, vm.monitor.join(added, own));
+            Some(())
+        })?;
+        if cursor.position > 0 && matches!(cursor.source, Value::List(..)) {
+            *label = label_of_sum(vm, *label, added);
+        }
+    }
     // Each addition is apart, so that a generator is not resumed under the labels of what it has already given.
     let wanted =
         |total: &Value| if let Value::Int(..) | Value::Float(..) = total { Wanted::Numbers } else { Wanted::One };
@@ -266,7 +278,7 @@ fn label_of_sum(vm: &mut Vm, left: Label, right: Label) -> Label {
 
 fn holds_one(vm: &mut Vm, iterable: &Value, wanted: bool) -> Res<bool> {
     let mut cursor = vm.cursor(iterable)?;
-    while let Some(item) = vm.next_unseen(&mut cursor)? {
+    while let Some(item) = vm.next_unless(&mut cursor, !wanted)? {
         if vm.truth(&item)? == wanted {
             return Ok(true);
         }

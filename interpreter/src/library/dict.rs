@@ -2,10 +2,11 @@
 
 use super::kinds::ITERATOR;
 use super::set;
-use crate::error::{Res, key_error, raise};
-use crate::ops::{BinaryOp, CompareOp};
+use crate::error::{Res, key_error};
+use crate::ops::{BinaryOp, CompareOp, Cursor, Part};
 use crate::value::{Args, Behaviour, DictKind, Native, Table, Type, Value};
 use crate::vm::Vm;
+use dyepack_taint::Label;
 
 pub static DICT: Type = Type {
     new: Some(Native::selects("dict", "* =**", |vm, args| {
@@ -67,13 +68,6 @@ pub static KEYS: Type = Type { methods: &[set::IS_DISJOINT], ..Type::named("dict
 pub static VALUES: Type = Type::named("dict_values");
 pub static ITEMS: Type = Type { methods: &[set::IS_DISJOINT], ..Type::named("dict_items") };
 
-#[derive(Clone, Copy, PartialEq)]
-enum Part {
-    Keys,
-    Values,
-    Items,
-}
-
 pub struct View {
     dict: Value,
     part: Part,
@@ -92,31 +86,18 @@ impl View {
         if self.part == Part::Values || !(is_set || any_iterable) {
             return Ok(None);
         }
-        let ours = self.iterator(vm, &self.dict)?;
+        let ours = self.iterator(vm)?;
         Ok(Some([set::new(vm, DictKind::Set, Some(&ours))?, set::new(vm, DictKind::Set, Some(other))?]))
     }
 
-    fn iterator(&self, vm: &mut Vm, this: &Value) -> Res {
-        let (dict, part) = (vm.marked(self.dict.clone(), this.label()), self.part);
-        let (size, mut slot) = (vm.open_table(&dict)?.0.len(), 0);
-        Ok(vm.iterator(&ITERATOR, move |vm| {
-            let (dict, through) = vm.open_table(&dict)?;
-            if dict.len() != size {
-                raise!(RUNTIME_ERROR, "dictionary changed size during iteration");
-            }
-            let table = dict.table();
-            let Some((at, entry)) = table.next_from(slot) else { return Ok(None) };
-            slot = at + 1;
-            let mut take = |value: &Value| vm.marked(value.clone(), through);
-            Ok(Some(match part {
-                Part::Keys => take(&entry.key),
-                Part::Values => take(&entry.value),
-                Part::Items => {
-                    let (key, value) = (take(&entry.key), take(&entry.value));
-                    vm.pair(key, value)
-                }
-            }))
-        }))
+    /// A walk over what it shows, when the way to it is labelled `through`.
+    pub fn cursor(&self, vm: &mut Vm, through: Label) -> Res<Cursor> {
+        let dict = vm.marked(self.dict.clone(), through);
+        vm.table_cursor(dict, self.part)
+    }
+
+    fn iterator(&self, vm: &mut Vm) -> Res {
+        self.cursor(vm, Label::CLEAN).map(|cursor| vm.iterator_of(&ITERATOR, cursor))
     }
 }
 
@@ -135,7 +116,7 @@ impl Behaviour for View {
     }
 
     fn to_plain(&self, vm: &mut Vm) -> Res<Option<Value>> {
-        let items = self.iterator(vm, &self.dict)?;
+        let items = self.iterator(vm)?;
         vm.collect_unseen(&items).map(|items| Some(vm.list(items)))
     }
 
@@ -160,10 +141,6 @@ impl Behaviour for View {
 
     fn contains(&self, vm: &mut Vm, item: &Value) -> Res<Option<bool>> {
         if self.part == Part::Keys { vm.contains(&self.dict, item).map(Some) } else { Ok(None) }
-    }
-
-    fn iterate(&self, vm: &mut Vm, this: &Value) -> Res<Option<Value>> {
-        self.iterator(vm, this).map(Some)
     }
 
     fn binary(&self, vm: &mut Vm, op: BinaryOp, _: &Value, other: &Value, reflected: bool) -> Res<Option<Value>> {

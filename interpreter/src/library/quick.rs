@@ -1,18 +1,18 @@
 //! The [quick forms](crate::value::QuickForm) of the functions that plans call most.
 
+use super::numbers::{FLOAT, INT};
+use super::text::STR;
 use super::text::classes::is_space;
 use super::text::split::ascii_words;
-use crate::value::{List, RecentTexts, Str, Value};
+use crate::ops::{floor_divide, modulo};
+use crate::value::{List, RecentTexts, SHORT, Value};
 use dyepack_taint::Label;
 use std::rc::Rc;
-
-/// Longer text is left to a function's body, which pays for it in steps.
-const SHORT: usize = 256;
 
 #[inline(always)]
 fn short(value: &Value) -> Option<&str> {
     match value {
-        Value::Str(_, text) => Some(text.as_str()).filter(|text| text.len() <= SHORT),
+        Value::Str(_, text) => Some(text.as_str()).filter(|text| text.len() < SHORT),
         _ => None,
     }
 }
@@ -51,6 +51,18 @@ pub fn max(_: &mut RecentTexts, first: &Value, second: &Value, third: &Value) ->
     Some(if b > a { second } else { first }.clone())
 }
 
+pub fn divmod(_: &mut RecentTexts, first: &Value, second: &Value, third: &Value) -> Option<Value> {
+    let (&Value::Int(_, a), &Value::Int(_, b)) = (first, only(second, third)?) else { return None };
+    Some(Value::pair(floor_divide(a, b)?.into(), modulo(a, b)?.into()))
+}
+
+pub fn is_instance(_: &mut RecentTexts, value: &Value, class: &Value, third: &Value) -> Option<Value> {
+    let (Value::Int(..) | Value::Float(..) | Value::Str(..), Value::Type(_, ty)) = (value, only(class, third)?) else {
+        return None;
+    };
+    [&INT, &FLOAT, &STR].iter().any(|own| own.is(ty)).then(|| value.library_type().is(ty).into())
+}
+
 pub fn int(_: &mut RecentTexts, text: &Value, second: &Value, _: &Value) -> Option<Value> {
     short(only(text, second)?)?.parse::<i64>().ok().map(Value::from)
 }
@@ -76,10 +88,56 @@ pub fn upper(texts: &mut RecentTexts, text: &Value, second: &Value, _: &Value) -
     Some(texts.share_changed(text, str::make_ascii_uppercase).into())
 }
 
-pub fn strip(_: &mut RecentTexts, value: &Value, second: &Value, _: &Value) -> Option<Value> {
-    let text = short(only(value, second)?)?;
-    let kept = text.trim_matches(is_space);
-    Some(if kept.len() == text.len() { value.clone() } else { Str::new(kept).into() })
+pub fn title(texts: &mut RecentTexts, text: &Value, second: &Value, _: &Value) -> Option<Value> {
+    let text = short(only(text, second)?).filter(|text| text.is_ascii())?;
+    let title = |copy: &mut str| {
+        let mut in_word = false;
+        for (at, byte) in text.bytes().enumerate() {
+            let Some(letter) = copy.get_mut(at..at + 1) else { return };
+            if in_word {
+                letter.make_ascii_lowercase()
+            } else {
+                letter.make_ascii_uppercase()
+            }
+            in_word = byte.is_ascii_alphabetic();
+        }
+    };
+    Some(texts.share_changed(text, title).into())
+}
+
+pub fn is_digit(_: &mut RecentTexts, text: &Value, second: &Value, _: &Value) -> Option<Value> {
+    is_all(only(text, second)?, u8::is_ascii_digit)
+}
+
+pub fn is_alpha(_: &mut RecentTexts, text: &Value, second: &Value, _: &Value) -> Option<Value> {
+    is_all(only(text, second)?, u8::is_ascii_alphabetic)
+}
+
+pub fn is_alphanumeric(_: &mut RecentTexts, text: &Value, second: &Value, _: &Value) -> Option<Value> {
+    is_all(only(text, second)?, u8::is_ascii_alphanumeric)
+}
+
+#[inline(always)]
+fn is_all(text: &Value, test: impl Fn(&u8) -> bool) -> Option<Value> {
+    let text = short(text)?;
+    match text.as_bytes().iter().find(|byte| !test(byte)) {
+        Some(other) => other.is_ascii().then(|| false.into()),
+        None => Some((!text.is_empty()).into()),
+    }
+}
+
+pub fn strip(texts: &mut RecentTexts, value: &Value, letters: &Value, third: &Value) -> Option<Value> {
+    let text = short(value)?;
+    let kept = match short(only(letters, third)?) {
+        None if letters.is_unbound() => text.trim_matches(is_space),
+        Some(letters) if letters.is_ascii() && letters.len() <= 32 => {
+            let is_kept = |byte: u8| letters.bytes().all(|letter| letter != byte);
+            let rest = text.get(text.bytes().position(is_kept).unwrap_or(text.len())..)?;
+            rest.get(..rest.bytes().rposition(is_kept).map_or(0, |last| last + 1))?
+        }
+        _ => return None,
+    };
+    Some(if kept.len() == text.len() { value.clone() } else { texts.share(kept).into() })
 }
 
 pub fn starts_with(_: &mut RecentTexts, text: &Value, prefix: &Value, third: &Value) -> Option<Value> {

@@ -85,6 +85,25 @@ fn small(op: BinaryOp, a: i64, b: i64) -> Option<Value> {
     Some(result.into())
 }
 
+/// Hashes and generators of random numbers overflow one word, and seldom two.
+fn medium(op: BinaryOp, a: &Value, b: &Value) -> Option<Value> {
+    let wide = |value: &Value| match value {
+        Value::Big(_, number) => number.to_i128(),
+        other => other.as_small_int().map(i128::from),
+    };
+    let (a, b) = (wide(a)?, wide(b)?);
+    let result = match op {
+        BinaryOp::Add => a.checked_add(b)?,
+        BinaryOp::Multiply => a.checked_mul(b)?,
+        BinaryOp::Modulo if b > 0 => a.rem_euclid(b),
+        BinaryOp::RightShift if b >= 0 => a >> b.min(127),
+        BinaryOp::And => a & b,
+        BinaryOp::Xor => a ^ b,
+        _ => return None,
+    };
+    Some(i64::try_from(result).map_or_else(|_| BigInt::from(result).into(), Value::from))
+}
+
 fn float_floor_divmod(a: f64, b: f64) -> (f64, f64) {
     let mut rest = a % b;
     let mut quotient = (a - rest) / b;
@@ -145,6 +164,7 @@ impl Vm<'_> {
             }
             _ => match a.as_small_int().zip(b.as_small_int()).and_then(|(a, b)| small(op, a, b)) {
                 Some(result) => Ok(Some(result)),
+                None if let Some(result) = medium(op, a, b) => Ok(Some(result)),
                 None => a.as_big_int().zip(b.as_big_int()).map_or(Ok(None), |(a, b)| self.large(op, a, b)),
             },
         }

@@ -15,6 +15,7 @@ impl Vm<'_> {
         self.look(a);
         self.look(b);
         match op {
+            _ if let (Value::Int(_, a), Value::Int(_, b), true) = (a, b, op.is_order()) => Ok(op.holds(a.cmp(b))),
             CompareOp::Is | CompareOp::IsNot => {
                 self.work(a.bytes_compared(b) / 16)?;
                 Ok(a.is(b) == (op == CompareOp::Is))
@@ -36,10 +37,9 @@ impl Vm<'_> {
     pub fn equal(&mut self, a: &Value, b: &Value) -> Res<bool> {
         self.look(a);
         self.look(b);
-        match (a, b) {
-            (Value::Int(_, a), Value::Int(_, b)) => Ok(a == b),
-            (Value::Str(_, a), Value::Str(_, b)) if a.len() < 256 => Ok(a.as_str() == b.as_str()),
-            (Value::Str(..) | Value::Bytes(..) | Value::Big(..), _) => self.compare(CompareOp::Equal, a, b),
+        match (a.flatly_equals(b), a) {
+            (Some(answer), _) => Ok(answer),
+            (_, Value::Str(..) | Value::Bytes(..) | Value::Big(..)) => self.compare(CompareOp::Equal, a, b),
             _ => Ok(a.is(b) || self.compare(CompareOp::Equal, a, b)?),
         }
     }
@@ -155,7 +155,7 @@ impl Vm<'_> {
     }
 
     /// The hash that tables use.
-    #[inline]
+    #[inline(always)]
     pub fn hash(&mut self, value: &Value) -> Res<u32> {
         self.look(value);
         match value {

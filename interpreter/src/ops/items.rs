@@ -261,6 +261,16 @@ impl Vm<'_> {
         let Some(mut cursor) = self.try_cursor(container)? else {
             raise!(TYPE_ERROR, "argument of type '{}' is not iterable", container.type_name())
         };
+        let mut is_found = false;
+        self.skim(&mut cursor, |vm, held| {
+            let is_equal = held.flatly_equals(item).filter(|_| !is_found)?;
+            vm.look(held);
+            is_found = is_equal;
+            Some(())
+        })?;
+        if is_found {
+            return Ok(true);
+        }
         while let Some(held) = self.next_unseen(&mut cursor)? {
             if self.equal(&held, item)? {
                 return Ok(true);

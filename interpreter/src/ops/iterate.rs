@@ -1,11 +1,12 @@
 //! Iteration.
 
 use crate::error::{Res, Stop, raise};
+use crate::library::dict::View;
 use crate::library::exceptions::{INDEX_ERROR, STOP_ITERATION};
 use crate::library::iteration::next_of_instance;
 use crate::library::kinds::ITERATOR;
 use crate::library::range::Range;
-use crate::value::{Iter, List, Stream, Value};
+use crate::value::{Entry, Iter, List, SparePairs, Stream, Value};
 use crate::vm::{Vm, Wanted};
 use dyepack_taint::Label;
 
@@ -15,8 +16,38 @@ pub struct Cursor {
     pub source: Value,
     /// The next index, byte offset or slot. For a range, how many numbers are left.
     pub position: i64,
-    /// The size of a table, or the step of a range.
+    /// The step of a range. For a table, its size and the [`Part`] that is taken.
     pub extra: i64,
+}
+
+/// What a walk over a table takes from each entry.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Part {
+    Keys,
+    Values,
+    Items,
+}
+
+impl Part {
+    #[inline(always)]
+    fn extra(self, size: usize) -> i64 {
+        (size as i64) << 2 | self as i64
+    }
+
+    /// The part that a cursor takes, unless its table has changed in size.
+    #[inline(always)]
+    pub fn in_extra(extra: i64, size: usize) -> Option<Part> {
+        [Part::Keys, Part::Values, Part::Items].into_iter().find(|part| part.extra(size) == extra)
+    }
+
+    #[inline(always)]
+    pub fn of(self, entry: &Entry, spare: &mut SparePairs) -> Value {
+        match self {
+            Part::Keys => entry.key.clone(),
+            Part::Values => entry.value.clone(),
+            Part::Items => spare.pair(entry.key.clone(), entry.value.clone()),
+        }
+    }
 }
 
 impl Vm<'_> {
@@ -34,21 +65,26 @@ impl Vm<'_> {
             Value::Str(..) | Value::Bytes(..) | Value::List(..) | Value::Tuple(..) | Value::Iter(..) => {
                 at_start(iterable.clone())
             }
-            Value::Dict(_, table) | Value::Set(_, table) => {
-                self.open(iterable);
-                Some(Cursor { source: iterable.clone(), position: 0, extra: table.len() as i64 })
-            }
+            Value::Dict(..) | Value::Set(..) => Some(self.table_cursor(iterable.clone(), Part::Keys)?),
             Value::Object(_, object) => {
                 let through = self.open(iterable);
                 if let Some(range) = object.downcast::<Range>() {
                     let source = Value::Int(self.monitor.labels.computed(through), range.start);
                     return Ok(Some(Cursor { source, position: range.count(), extra: range.step }));
                 }
+                if let Some(view) = object.downcast::<View>() {
+                    return view.cursor(self, through).map(Some);
+                }
                 let iterator = object.behaviour().iterate(self, iterable)?;
                 iterator.and_then(|iterator| at_start(self.out_of(object, iterable, iterator)))
             }
             _ => self.plans_iterator(iterable)?.and_then(at_start),
         })
+    }
+
+    pub fn table_cursor(&mut self, table: Value, part: Part) -> Res<Cursor> {
+        let size = self.open_table(&table)?.0.len();
+        Ok(Cursor { source: table, position: 0, extra: part.extra(size) })
     }
 
     /// An iterator over an instance that has `__iter__` or `__getitem__`.
@@ -117,21 +153,34 @@ impl Vm<'_> {
             Value::Int(_, number) if at > 0 => {
                 (Some(std::mem::replace(number, number.wrapping_add(cursor.extra)).into()), at - 1)
             }
-            Value::Dict(_, table) if table.len() as i64 != cursor.extra => {
-                raise!(RUNTIME_ERROR, "dictionary changed size during iteration")
+            Value::Dict(_, table) | Value::Set(_, table)
+                if let Some(part) = Part::in_extra(cursor.extra, table.len()) =>
+            {
+                let table = table.table();
+                table
+                    .next_from(at)
+                    .map_or((None, at), |(slot, entry)| (Some(part.of(entry, &mut self.pairs)), slot + 1))
             }
-            Value::Set(_, table) if table.len() as i64 != cursor.extra => {
-                raise!(RUNTIME_ERROR, "Set changed size during iteration")
-            }
-            Value::Dict(_, table) | Value::Set(_, table) => {
-                table.table().next_from(at).map_or((None, at), |(slot, entry)| (Some(entry.key.clone()), slot + 1))
-            }
+            Value::Dict(..) => raise!(RUNTIME_ERROR, "dictionary changed size during iteration"),
+            Value::Set(..) => raise!(RUNTIME_ERROR, "Set changed size during iteration"),
             _ => (None, at),
         };
         cursor.position = next as i64;
         let is_new = matches!(cursor.source, Value::Str(..) | Value::Bytes(..));
         let through = if is_new { self.monitor.labels.computed(through) } else { through };
         Ok(item.map(|item| self.marked(item, through)))
+    }
+
+    /// Moves a cursor over a list past the items that `take` accepts, and gives it them without a copy. They lack the label
+    /// of the way to them, which has been looked at. It must not run the plan's code.
+    #[inline(always)]
+    pub fn skim(&mut self, cursor: &mut Cursor, mut take: impl FnMut(&mut Self, &Value) -> Option<()>) -> Res<()> {
+        let Value::List(via, list) = &cursor.source else { return Ok(()) };
+        self.open_shape(*via, &list.shape);
+        let items = list.items();
+        let taken = items.iter().skip(cursor.position as usize).map_while(|item| take(self, item)).count();
+        cursor.position += taken as i64;
+        self.work(taken)
     }
 
     /// As [`Vm::next_unseen`], for a `Value::Iter`.

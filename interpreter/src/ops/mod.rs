@@ -17,7 +17,7 @@ mod tables;
 pub use arithmetic::{MAX_INT_BITS, big_to_float, floor_divide, modulo};
 pub use attributes::{Descriptor, SUPER, TYPE_OF};
 pub use classes::Blueprint;
-pub use iterate::Cursor;
+pub use iterate::{Cursor, Part};
 pub use repr::{float_repr, write_str_repr};
 pub use slice::{SLICE, Slice};
 

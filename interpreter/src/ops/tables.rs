@@ -4,7 +4,7 @@
 //! inside `Vm::changing`.
 
 use crate::error::{Res, raise};
-use crate::value::{Args, Behaviour, Dict, DictKind, Iter, List, Object, Stream, Table, Tuple, Type, Value};
+use crate::value::{Args, Behaviour, Dict, DictKind, Iter, List, Object, Stream, Table, Type, Value};
 use crate::vm::Vm;
 use dyepack_taint::Label;
 use std::rc::Rc;
@@ -13,19 +13,6 @@ impl Vm<'_> {
     #[inline(always)]
     pub fn list(&mut self, items: Vec<Value>) -> Value {
         Value::List(Label::CLEAN, Rc::new(List::new(self.fresh_label(), items)))
-    }
-
-    /// A tuple of two, for an iterator whose items a loop may take apart.
-    #[inline(always)]
-    pub fn pair(&mut self, first: Value, second: Value) -> Value {
-        if let Some(mut tuple) = self.spare_pairs.pop()
-            && let Some([a, b]) = Rc::get_mut(&mut tuple).and_then(Tuple::as_pair_mut)
-        {
-            a.fill(first);
-            b.fill(second);
-            return Value::Tuple(Label::CLEAN, tuple);
-        }
-        Value::pair(first, second)
     }
 
     /// An empty dict or set.
@@ -84,15 +71,13 @@ impl Vm<'_> {
     pub fn find(&mut self, dict: &Dict, key: &Value) -> Res<(u32, Option<usize>)> {
         let hash = self.hash(key)?;
         let mut undecided = Vec::new();
-        let found = dict.table().find(hash, |slot, known| match (key, known) {
-            (Value::Str(_, a), Value::Str(_, b)) => Rc::ptr_eq(a, b) || a.as_str() == b.as_str(),
-            (Value::Int(_, a), Value::Int(_, b)) => a == b,
-            _ => {
+        let found = dict.table().find(hash, |slot, known| {
+            plainly_equal(key, known).unwrap_or_else(|| {
                 undecided.push((slot, known.clone()));
                 false
-            }
+            })
         });
-        if found.is_some() {
+        if found.is_some() || undecided.is_empty() {
             return Ok((hash, found));
         }
         // The plan's own `__eq__` may run now, and must not learn the order of the keyed index.
@@ -213,5 +198,19 @@ impl Vm<'_> {
         }
         args.optional(0).map_or(Ok(()), |source| self.update(dict, source))?;
         self.keyword_pairs(args.keywords).into_iter().try_for_each(|(name, value)| self.insert(dict, name, value))
+    }
+}
+
+/// Whether a key that has been hashed equals one of a table that has been opened. Those have looked at all that this reads.
+#[inline(always)]
+fn plainly_equal(key: &Value, known: &Value) -> Option<bool> {
+    match (key, known) {
+        (Value::Str(_, a), Value::Str(_, b)) => Some(a.equals(b)),
+        (Value::Tuple(_, a), Value::Tuple(_, b))
+            if a.class().is_none() && b.class().is_none() && a.len() == b.len() =>
+        {
+            a.iter().zip(b.iter()).try_fold(true, |same, (a, b)| Some(same & a.flatly_equals(b)?))
+        }
+        _ => key.flatly_equals(known),
     }
 }

@@ -9,6 +9,7 @@ mod object;
 mod recent;
 mod sequence;
 mod shape;
+mod spare_pairs;
 mod table;
 mod text;
 
@@ -21,7 +22,8 @@ pub use object::{Behaviour, Iter, Object, Stream};
 pub use recent::RecentTexts;
 pub use sequence::{Big, Bytes, List, Tuple};
 pub use shape::Shape;
-pub use table::{Dict, DictKind, Table, keyed_hash};
+pub use spare_pairs::SparePairs;
+pub use table::{Dict, DictKind, Entry, Table, flat_hash, keyed_hash};
 pub use text::Str;
 
 use crate::library::kinds::Singleton;
@@ -32,6 +34,9 @@ use num_traits::ToPrimitive;
 use std::rc::Rc;
 
 const CLEAN: Label = Label::CLEAN;
+
+/// Work on a shorter string is covered by the step that does it. A longer one is paid for by its length.
+pub const SHORT: usize = 256;
 
 macro_rules! values {
     (
@@ -296,6 +301,16 @@ impl Value {
             (Value::Bytes(_, a), Value::Bytes(_, b)) => a.len().min(b.len()),
             (Value::Big(_, a), Value::Big(_, b)) => a.bits().min(b.bits()) as usize / 8,
             _ => 0,
+        }
+    }
+
+    /// Whether two integers that fit, or two short strings, are equal. No label is looked at.
+    #[inline(always)]
+    pub fn flatly_equals(&self, other: &Value) -> Option<bool> {
+        match (self, other) {
+            (Value::Int(_, a), Value::Int(_, b)) => Some(a == b),
+            (Value::Str(_, a), Value::Str(_, b)) if a.len() < SHORT => Some(a.equals(b)),
+            _ => None,
         }
     }
 

@@ -20,6 +20,16 @@ pub fn keyed_hash<T: Hash + ?Sized>(value: &T) -> u32 {
     HASHER.hash_one(value) as u32
 }
 
+/// The hash of a string or of an integer that fits.
+#[inline(always)]
+pub fn flat_hash(key: &Value) -> Option<u32> {
+    match key {
+        Value::Str(_, text) => Some(text.hash()),
+        Value::Int(_, number) => Some(keyed_hash(number)),
+        _ => None,
+    }
+}
+
 /// The index takes its tag from a hash's top bits and its slot from the bottom ones.
 #[inline]
 fn widen(hash: u32) -> u64 {

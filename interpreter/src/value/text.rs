@@ -50,7 +50,13 @@ impl Str {
         own.len() == other.len() && spelling(own).map_or_else(|| own == other, |own| Some(own) == spelling(other))
     }
 
+    #[inline(always)]
     pub fn of_char(letter: char) -> Rc<Str> {
+        ASCII.with(|ascii| ascii.get(letter as usize)?.get().cloned()).unwrap_or_else(|| Str::of_new_char(letter))
+    }
+
+    #[inline(never)]
+    fn of_new_char(letter: char) -> Rc<Str> {
         let new = || Str::new(&*letter.encode_utf8(&mut [0; 4]));
         // These outlast a session, so they count toward none.
         let lasting = || {

@@ -150,7 +150,7 @@ impl Vm<'_> {
     #[inline(never)]
     fn concat_generally(&mut self, here: Here, dst: Dst, parts: Operands) -> Res<()> {
         let (text, seen) = self.apart(|vm| {
-            let mut text = String::new();
+            let mut text = String::with_capacity(128);
             for &part in here.operands(parts) {
                 let formatted = vm.format_field(Conversion::None, vm.read(here, part), &Value::NONE)?;
                 vm.write_str(&mut text, &formatted)?;

@@ -123,10 +123,16 @@ impl Vm<'_> {
     fn call_generally(&mut self, here: Here, dst: Dst, site: &CallSite, skipped: usize, callee: &Value) -> Res<()> {
         let arguments = site.arguments.get(skipped..).unwrap_or_default();
         let (positional, named) = arguments.split_at(arguments.len() - site.keywords.len());
-        let values: Vec<Value> = positional.iter().map(|src| self.read(here, *src)).collect();
-        let keywords: Vec<Keyword> =
-            site.keywords.iter().cloned().zip(named.iter().map(|src| self.read(here, *src))).collect();
-        let result = self.call_unseen(callee, Args { values: &values, keywords: &keywords })?;
+        let result = match (positional, named) {
+            ([], []) => self.call_unseen(callee, Args::default()),
+            (&[only], []) => self.call_unseen(callee, Args::of(&[self.read(here, only)])),
+            _ => {
+                let values: Vec<Value> = positional.iter().map(|src| self.read(here, *src)).collect();
+                let keywords: Vec<Keyword> =
+                    site.keywords.iter().cloned().zip(named.iter().map(|src| self.read(here, *src))).collect();
+                self.call_unseen(callee, Args { values: &values, keywords: &keywords })
+            }
+        }?;
         self.write(here, dst, result);
         Ok(())
     }

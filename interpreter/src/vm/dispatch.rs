@@ -3,7 +3,7 @@
 //! A call from one of the plan's functions to another stays in this loop.
 
 use super::elements::{position, slot_of};
-use super::fast::{Number, SHORT, arithmetic};
+use super::fast::{Number, arithmetic};
 use super::instruction::Here;
 use super::quick_call::QuickCall;
 use super::registers::{copy, frame_at_mut, put, register};
@@ -12,7 +12,7 @@ use super::{Frame, Handler, Vm};
 use crate::bytecode::{Conversion, Op, Shortcut};
 use crate::error::Res;
 use crate::ops::{BinaryOp, CompareOp};
-use crate::value::{DictKind, Native, Type, Value};
+use crate::value::{DictKind, Native, SHORT, Type, Value};
 use dyepack_taint::Label;
 use std::hint::cold_path;
 
@@ -147,6 +147,16 @@ impl Vm<'_> {
                                 jump!($target);
                             }
                             continue;
+                        }
+                    }};
+                }
+                macro_rules! compare_untuned {
+                    () => {{
+                        cold_path();
+                        if let Some(&Op::BranchCompare { op, when, left, right, target }) = code.ops.get(at!())
+                            && let Some((answer, label)) = labeller!().test(op, read!(left), read!(right))
+                        {
+                            branch!(answer == when, label, target);
                         }
                     }};
                 }
@@ -296,19 +306,23 @@ impl Vm<'_> {
                     }
                     Op::Concat { dst, parts } => finish!(self.concat::<PLAIN>(here, dst, parts)?),
                     Op::Build { kind, dst, items } => finish!(self.build(here, kind, dst, items)?),
-                    Op::Accumulate { into, item, .. } => {
-                        if let Some(Value::List(_, list)) = registers.get(into as usize) {
-                            list.push(read!(item));
+                    Op::Accumulate { into, item, value } => {
+                        const NONE: &Value = &Value::NONE;
+                        let added = match registers.get(into as usize) {
+                            Some(Value::List(_, list)) => Some(list.push(read!(item))),
+                            Some(Value::Dict(via, dict)) => {
+                                labeller!().accumulate(*via, dict, read!(item), read!(value))
+                            }
+                            Some(Value::Set(via, set)) => labeller!().accumulate(*via, set, read!(item), NONE),
+                            _ => None,
+                        };
+                        if added.is_some() {
                             continue;
                         }
                     }
-                    Op::Unpack { is_last_use, src, first, count, star } if star == count => {
-                        cold_path();
-                        let spare = &mut self.spare_pairs;
-                        if is_last_use && count == 2 && labeller!().empty_pair(registers, spare, src, first).is_some() {
-                            continue;
-                        }
-                        attempt!(unpack(src, first, count))
+                    Op::Unpack { src, first, count, star } if star == count => attempt!(unpack(src, first, count)),
+                    Op::UnpackPair { is_last_use, src, first, second } => {
+                        attempt!(unpack_pair(is_last_use.then_some(&mut self.pairs), src, [first, second]))
                     }
                     Op::GetSlice { dst, container, parts } => attempt!(slice(dst, container, here.operands(parts))),
                     Op::Jump { target } => {
@@ -323,16 +337,14 @@ impl Vm<'_> {
                             branch!(answer == when, label, target);
                         }
                     }
-                    Op::BranchLess { when, left, right, target } => {
-                        if let Value::Int(label, left) = *register(registers, left) {
-                            branch!((left < right.into()) == when, label, target);
-                        }
-                    }
-                    Op::BranchEqual { when, left, right, target } => {
-                        if let Value::Int(label, left) = *register(registers, left) {
-                            branch!((left == i64::from(right)) == when, label, target);
-                        }
-                    }
+                    Op::BranchLess { when, left, right, target } => match *register(registers, left) {
+                        Value::Int(label, left) => branch!((left < right.into()) == when, label, target),
+                        _ => compare_untuned!(),
+                    },
+                    Op::BranchEqual { when, left, right, target } => match *register(registers, left) {
+                        Value::Int(label, left) => branch!((left == i64::from(right)) == when, label, target),
+                        _ => compare_untuned!(),
+                    },
                     Op::BranchCompare { op, when, left, right, target } => {
                         if let Some((answer, label)) = labeller!().test(op, read!(left), read!(right)) {
                             branch!(answer == when, label, target);
@@ -342,7 +354,7 @@ impl Vm<'_> {
                     Op::ForNext { dst, state, body } => {
                         self.budget.fuel -= 1;
                         if self.budget.fuel >= 0
-                            && let Some(goes_on) = labeller!().take_turn(registers, dst, state, false)
+                            && let Some(goes_on) = labeller!().take_turn(registers, dst, state, None)
                         {
                             if goes_on {
                                 jump!(body);
@@ -397,6 +409,13 @@ impl Vm<'_> {
                         let site = code.site(site);
                         match (site.shortcut, &*site.arguments) {
                             (Shortcut::Append, &[list, item]) => attempt!(append(dst, list, item)),
+                            (Shortcut::Pop, &[list]) => attempt!(pop(dst, list)),
+                            (Shortcut::Add, &[set, key]) if let Value::Set(..) = read!(set) => {
+                                attempt!(add_key(dst, [set, key], None))
+                            }
+                            (Shortcut::SetDefault, &[dict, key, default]) => {
+                                attempt!(add_key(dst, [dict, key], Some(default)))
+                            }
                             (Shortcut::Get, &[dict, key]) => attempt!(get(dst, dict, key, None)),
                             (Shortcut::Get, &[dict, key, default]) => attempt!(get(dst, dict, key, Some(default))),
                             (shortcut, arguments @ &[receiver, ..]) => match (shortcut, read!(receiver)) {

@@ -1,17 +1,16 @@
 //! The common cases of instructions on containers. They keep the same rule as those in `fast`.
 
-use super::fast::SHORT;
 use super::registers::{copy, put, register};
 use crate::bytecode::{Code, Dst, Src};
 use crate::flow::Labeller;
-use crate::value::{Class, Shape, Str, Table, Tuple, Value, keyed_hash};
+use crate::value::{Class, Dict, DictKind, SHORT, Shape, SparePairs, Str, Table, Value, flat_hash, keyed_hash};
 use dyepack_taint::Label;
+use std::mem::ManuallyDrop;
 use std::rc::Rc;
 use std::sync::LazyLock;
 
 /// Longer sequences are searched by the general case, which pays for them in steps.
 const FEW: usize = 16;
-const SPARE_PAIRS: usize = 4;
 
 impl<const PLAIN: bool> Labeller<'_, PLAIN> {
     /// What an element gains from the way to it, labelled `through`, and from what picked it.
@@ -37,14 +36,8 @@ impl<const PLAIN: bool> Labeller<'_, PLAIN> {
                 let mut seen = seen;
                 for held in tuple.iter() {
                     seen = self.join(seen, held.label());
-                    match (held, item) {
-                        (Value::Int(_, a), Value::Int(_, b)) if a == b => return Some((true, seen)),
-                        (Value::Int(..), Value::Int(..)) => {}
-                        (Value::Str(_, a), Value::Str(_, b)) if a.len() < SHORT && a.equals(b) => {
-                            return Some((true, seen));
-                        }
-                        (Value::Str(_, a), Value::Str(..)) if a.len() < SHORT => {}
-                        _ => return None,
+                    if held.flatly_equals(item)? {
+                        return Some((true, seen));
                     }
                 }
                 Some((false, seen))
@@ -144,25 +137,33 @@ impl<const PLAIN: bool> Labeller<'_, PLAIN> {
         Some(())
     }
 
-    /// Takes apart a pair that only the register `src` holds, and keeps it among the `spare` ones.
+    /// Takes apart a tuple or a list of two. With `spare`, nothing reads `src` again.
     #[inline(never)]
-    pub(super) fn empty_pair(
+    pub(super) fn unpack_pair(
         mut self,
         registers: &mut [Value],
-        spare: &mut Vec<Rc<Tuple>>,
+        code: &Code,
+        spare: Option<&mut SparePairs>,
         src: Src,
-        first: u32,
+        places: [Dst; 2],
     ) -> Option<()> {
-        let (below, [left, right, ..]) = registers.split_at_mut_checked(first as usize)? else { return None };
-        let holder = below.get_mut(src.as_register()? as usize)?;
-        let &mut Value::Tuple(via, ref mut tuple) = holder else { return None };
-        let [a, b] = Rc::get_mut(tuple)?.as_pair_mut().filter(|_| spare.len() < SPARE_PAIRS && self.settles(via))?;
-        for (item, place) in [(a, left), (b, right)] {
-            let label = self.join(item.label(), via);
-            put!(place, item.take_under(label));
-        }
-        if let Value::Tuple(_, tuple) = std::mem::take(holder) {
-            spare.push(tuple);
+        let via = match src.read_in(registers, code) {
+            Value::Tuple(via, _) => *via,
+            Value::List(via, list) => self.read(*via, &list.shape),
+            _ => return None,
+        };
+        self.settles(via).then_some(())?;
+        let emptied = spare.and_then(|spare| spare.take_apart(registers.get_mut(src.as_register()? as usize)?));
+        let copied = |items: &[Value]| if let [a, b] = items { Some([a.clone(), b.clone()]) } else { None };
+        let mut elements = ManuallyDrop::new(match (emptied, src.read_in(registers, code)) {
+            (Some(elements), _) => elements,
+            (None, Value::Tuple(_, tuple)) => copied(tuple)?,
+            (None, Value::List(_, list)) => copied(&list.items())?,
+            _ => return None,
+        });
+        for (element, dst) in elements.iter_mut().zip(places) {
+            let label = self.join(element.label(), via);
+            put!(register(registers, dst.register()), element.take_under(self.destined(dst, label)));
         }
         Some(())
     }
@@ -231,12 +232,7 @@ impl<const PLAIN: bool> Labeller<'_, PLAIN> {
                 let mut table = dict.table.borrow_mut();
                 let slot = slot_of(&table, key)?;
                 self.writes(*via, &dict.shape, key.label())?;
-                match (slot, key) {
-                    (Some(slot), Value::Str(_, text)) => copy!(value, value.label(), table.value_under(slot, text)?),
-                    (Some(slot), _) => copy!(value, value.label(), table.value_mut(slot)?),
-                    (None, Value::Str(_, text)) => table.push(text.hash(), key.clone(), value.clone()),
-                    (None, _) => table.push(keyed_hash(&key.as_small_int()?), key.clone(), value.clone()),
-                }
+                copy!(value, value.label(), place_of(&mut table, slot, key)?);
             }
             _ => return None,
         }
@@ -254,6 +250,66 @@ impl<const PLAIN: bool> Labeller<'_, PLAIN> {
         let label = self.join(*via, list.shape.label.get());
         let label = self.destined(dst, label);
         put!(register(registers, dst.register()), Value::None(label));
+        Some(())
+    }
+
+    /// `list.pop`, of the last element.
+    #[inline(never)]
+    pub(super) fn pop(mut self, registers: &mut [Value], code: &Code, dst: Dst, list: Src) -> Option<()> {
+        let &Value::List(via, ref list) = list.read_in(registers, code) else { return None };
+        (list.len() > 0).then(|| self.writes(via, &list.shape, Label::CLEAN))??;
+        let (through, mut item) = (self.join(via, list.shape.label.get()), list.edit(Vec::pop)?);
+        let label = self.join(item.label(), through);
+        put!(register(registers, dst.register()), item.take_under(self.destined(dst, label)));
+        Some(())
+    }
+
+    /// `dict.setdefault`, or with no `default`, `set.add`.
+    #[inline(never)]
+    pub(super) fn add_key(
+        mut self,
+        registers: &mut [Value],
+        code: &Code,
+        dst: Dst,
+        [holder, key]: [Src; 2],
+        default: Option<Src>,
+    ) -> Option<()> {
+        const NONE: &Value = &Value::NONE;
+        let [holder, key] = [holder, key].map(|src| src.read_in(registers, code));
+        let (via, dict, default) = match (holder, default) {
+            (Value::Dict(via, dict), Some(default)) => (*via, dict, default.read_in(registers, code)),
+            (Value::Set(via, set), None) if matches!(set.kind, DictKind::Set) => (*via, set, NONE),
+            _ => return None,
+        };
+        let mut table = dict.table.borrow_mut();
+        let slot = slot_of(&table, key)?;
+        self.writes(via, &dict.shape, key.label())?;
+        let through = self.join(via, dict.shape.label.get());
+        let (item, through) = match (slot, holder) {
+            (Some(slot), Value::Dict(..)) => (table.value_at(slot)?, through),
+            (Some(_), _) => (NONE, self.steered(through)),
+            (None, _) => {
+                self.changed.note_store(holder, default);
+                place_of(&mut table, None, key)?.fill(default.clone());
+                (default, self.steered(through))
+            }
+        };
+        let way = self.destined(dst, through);
+        copy!(item, self.join(item.label(), way), {
+            drop(table);
+            register(registers, dst.register())
+        });
+        Some(())
+    }
+
+    /// Adds to the dict or set of a comprehension.
+    #[inline(never)]
+    pub(super) fn accumulate(mut self, via: Label, dict: &Dict, key: &Value, value: &Value) -> Option<()> {
+        let mut table = dict.table.borrow_mut();
+        let (slot, through) = (slot_of(&table, key)?, self.read(via, &dict.shape));
+        let seen = self.join(through, key.label());
+        self.settles(seen).then(|| self.reshape(&dict.shape, seen))?;
+        copy!(value, value.label(), place_of(&mut table, slot, key)?);
         Some(())
     }
 
@@ -298,6 +354,19 @@ fn is_silent(class: &Class, name: &Str) -> bool {
     static HOOK: LazyLock<u32> = LazyLock::new(|| keyed_hash("__setattr__"));
     let attributes = class.attributes.borrow();
     class.shape.label.get().is_clean() && !attributes.holds_hash(name.hash()) && !attributes.holds_hash(*HOOK)
+}
+
+/// Where the value for `key` goes, given its [`slot_of`].
+#[inline(always)]
+fn place_of<'t>(table: &'t mut Table, slot: Option<usize>, key: &Value) -> Option<&'t mut Value> {
+    match (slot, key) {
+        (Some(slot), Value::Str(_, text)) => table.value_under(slot, text),
+        (Some(slot), _) => table.value_mut(slot),
+        (None, _) => {
+            table.push(flat_hash(key)?, key.clone(), Value::UNBOUND);
+            table.value_mut(table.last_slot()?)
+        }
+    }
 }
 
 /// Out of range if the index is.

@@ -7,11 +7,8 @@ use super::registers::{copy, put, register};
 use crate::bytecode::{Code, Dst, Src};
 use crate::flow::Labeller;
 use crate::ops::{BinaryOp, CompareOp, UnaryOp, floor_divide, modulo};
-use crate::value::Value;
+use crate::value::{SHORT, Value};
 use dyepack_taint::Label;
-
-/// Longer strings are compared, hashed and joined by the general case, which pays for them in steps.
-pub const SHORT: usize = 256;
 
 impl<const PLAIN: bool> Labeller<'_, PLAIN> {
     /// The label that `dst` gets for a value labelled `label`.
@@ -174,6 +171,9 @@ pub fn arithmetic(op: BinaryOp, left: &Value, right: &Value) -> Option<Number> {
                 (&Value::Float(_, a), &Value::Float(_, b)) => (a, b),
                 (&Value::Float(_, a), &Value::Int(_, b)) => (a, b as f64),
                 (&Value::Int(_, a), &Value::Float(_, b)) => (a as f64, b),
+                (&Value::Int(_, count), &Value::Bool(_, flag)) if op == BinaryOp::Add => {
+                    return count.checked_add(flag.into()).map(Number::Int);
+                }
                 _ => return None,
             }
         }

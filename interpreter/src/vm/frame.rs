@@ -81,10 +81,9 @@ impl<'a> Vm<'a> {
     }
 
     pub(super) fn swap_registers(&mut self, base: usize, others: &mut [Value]) {
-        frame_at_mut(&mut self.stack, base)
-            .iter_mut()
-            .zip(others)
-            .for_each(|(ours, theirs)| std::mem::swap(ours, theirs));
+        if let Some(ours) = self.stack.get_mut(base..base + others.len()) {
+            ours.swap_with_slice(others);
+        }
     }
 
     /// Opens the frame of a function whose registers start at `base`, with its parameters in them.

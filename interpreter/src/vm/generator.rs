@@ -46,12 +46,15 @@ fn with_generator(
 const MAX_YIELDED: usize = 64;
 
 /// The items that a generator may yield without stopping. No plan can tell, as long as what takes them does nothing with
-/// them that can fail or be seen, and does not look at them.
+/// them that can fail or be seen.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Wanted {
     One,
+    /// These two are not looked at.
     Numbers,
     All,
+    /// This `bool`, which is looked at and passed over.
+    Skipping(bool),
 }
 
 impl Vm<'_> {
@@ -63,7 +66,7 @@ impl Vm<'_> {
         mut wanted: Wanted,
         mut take: impl FnMut(&mut Self, Value) -> Res<Wanted>,
     ) -> Res<()> {
-        if !matches!(&cursor.source, Value::Iter(_, iter) if iter.ty.is(&GENERATOR)) {
+        if !is_generator(&cursor.source) {
             while let Some(item) = self.next_unseen(cursor)? {
                 take(self, item)?;
             }
@@ -80,16 +83,28 @@ impl Vm<'_> {
         }
     }
 
+    /// As [`Vm::next_unseen`], but a generator may pass over items that are the `bool` `dull`, having looked at them.
+    pub fn next_unless(&mut self, cursor: &mut Cursor, dull: bool) -> Res<Option<Value>> {
+        match is_generator(&cursor.source) {
+            true => self.next_wanted(&cursor.source, Wanted::Skipping(dull)),
+            false => self.next_unseen(cursor),
+        }
+    }
+
     /// A generator's next items, and whether it has ended.
     fn some_items(&mut self, generator: &Value, wanted: Wanted) -> Res<(Vec<Value>, bool)> {
-        self.tick()?;
         let outer = std::mem::take(&mut self.yielded);
-        let args = Args::of(std::slice::from_ref(generator));
-        let last = with_generator(self, args, |generator, vm| generator.resume(vm, Value::NONE, wanted));
+        let last = self.next_wanted(generator, wanted);
         let (mut items, last) = (std::mem::replace(&mut self.yielded, outer), last?);
         let has_ended = last.is_none();
         items.extend(last);
         Ok((items, has_ended))
+    }
+
+    fn next_wanted(&mut self, generator: &Value, wanted: Wanted) -> Res<Option<Value>> {
+        self.tick()?;
+        let args = Args::of(std::slice::from_ref(generator));
+        with_generator(self, args, |generator, vm| generator.resume(vm, Value::NONE, wanted))
     }
 
     /// Yields `src` from the top frame without stopping, if that is wanted. A generator resumes under the control label
@@ -98,20 +113,29 @@ impl Vm<'_> {
     pub(super) fn yield_and_go_on<const PLAIN: bool>(&mut self, here: Here, dst: Dst, src: Src) -> Option<()> {
         let (registers, mut labeller) = (frame_at_mut(&mut self.stack, here.base), self.monitor.labeller::<PLAIN>());
         let item = src.read_in(registers, here.code);
-        let is_wanted = match self.frames.last()?.wanted {
+        let wanted = self.frames.last()?.wanted;
+        let is_wanted = match wanted {
             Wanted::One => false,
             Wanted::Numbers => matches!(item, Value::Int(..) | Value::Float(..)),
             Wanted::All => true,
+            Wanted::Skipping(dull) => matches!(*item, Value::Bool(_, flag) if flag == dull),
         };
         if !is_wanted || labeller.is_watching() || self.yielded.len() >= MAX_YIELDED {
             return None;
         }
         let label = labeller.steer(item.label(), labeller.control);
-        self.yielded.push_mut(Value::UNBOUND).fill(item.clone_under(label));
+        match wanted {
+            Wanted::Skipping(_) => labeller.control = labeller.steered(label),
+            _ => self.yielded.push_mut(Value::UNBOUND).fill(item.clone_under(label)),
+        }
         register(registers, dst.register()).set(Value::NONE);
         self.budget.fuel -= 1;
         Some(())
     }
+}
+
+fn is_generator(value: &Value) -> bool {
+    matches!(value, Value::Iter(_, iter) if iter.ty.is(&GENERATOR))
 }
 
 enum Progress {

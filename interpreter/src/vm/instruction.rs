@@ -113,6 +113,11 @@ impl Vm<'_> {
                 let member = import.member.and_then(|name| import.module.member(self, name));
                 (dst, member.unwrap_or(Ok(Value::Module(Label::CLEAN, import.module)))?)
             }
+            Op::UnpackPair { src, first, second, .. } => {
+                let (items, _) = self.apart(|vm| vm.unpack(&vm.read(here, src), 2, 2))?;
+                items.into_iter().zip([first, second]).for_each(|(item, dst)| self.write(here, dst, item));
+                return Ok(None);
+            }
             Op::Jump { target } => return self.tick().map(|()| Some(target)),
             Op::Branch { when, test, target } => {
                 return self.decide(code, |vm| Ok((vm.truth(&vm.read(here, test))? == when).then_some(target)));
@@ -157,8 +162,10 @@ impl Vm<'_> {
             Op::Spread { into, items, unique_keys } => {
                 vm.spread(&vm.read(here, Src::register(into)), &vm.read(here, items), unique_keys)
             }
-            Op::Unpack { src, first, count, star, .. } => {
-                vm.unpack(here, &vm.read(here, src), first, count.into(), star.into())
+            Op::Unpack { src, first, count, star } => {
+                let items = vm.unpack(&vm.read(here, src), count.into(), star.into())?;
+                items.into_iter().zip(first..).for_each(|(item, place)| vm.register(here, place).set(item));
+                Ok(())
             }
             Op::ForStart { state, iterable } => vm.for_start(here, state, iterable),
             Op::Raise { src } => Err(vm.raising(vm.read(here, src))?),
@@ -220,7 +227,7 @@ impl Vm<'_> {
         })
     }
 
-    fn unpack(&mut self, here: Here, source: &Value, first: u32, count: usize, star: usize) -> Res<()> {
+    fn unpack(&mut self, source: &Value, count: usize, star: usize) -> Res<Vec<Value>> {
         self.look(source);
         let Some(mut cursor) = self.try_cursor(source)? else {
             raise!(TYPE_ERROR, "cannot unpack non-iterable {} object", source.type_name())
@@ -246,11 +253,8 @@ impl Vm<'_> {
             }
             _ => {}
         }
-        for (item, place) in items.into_iter().zip(first..) {
-            let label = self.monitor.steer(item.label(), self.monitor.seen);
-            self.register(here, place).set(item.with_label(label));
-        }
-        Ok(())
+        items.iter_mut().for_each(|item| item.set_label(self.monitor.steer(item.label(), self.monitor.seen)));
+        Ok(items)
     }
 
     fn make_function(&mut self, here: Here, index: u32, defaults: Operands) -> Value {

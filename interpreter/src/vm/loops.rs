@@ -6,8 +6,8 @@ use super::registers::{copy, frame_at_mut, put, register};
 use crate::bytecode::{Code, Dst, Src};
 use crate::error::Res;
 use crate::flow::Labeller;
-use crate::ops::Cursor;
-use crate::value::{Str, Value};
+use crate::ops::{Cursor, Part};
+use crate::value::{SparePairs, Str, Value};
 use dyepack_taint::Label;
 
 impl<const PLAIN: bool> Labeller<'_, PLAIN> {
@@ -25,16 +25,17 @@ impl<const PLAIN: bool> Labeller<'_, PLAIN> {
         Some(())
     }
 
-    /// The common cases of `Vm::for_next`. Unless the loop's branch `is_entered`, it takes only the commonest, and only
-    /// if that branch would change nothing.
+    /// The common cases of `Vm::for_next`. Unless the loop's branch has been `entered`, it takes only the commonest, and
+    /// only if that branch would change nothing.
     #[inline(always)]
     pub(super) fn take_turn(
         &mut self,
         registers: &mut [Value],
         dst: Dst,
         state: u32,
-        is_entered: bool,
+        entered: Option<&mut SparePairs>,
     ) -> Option<bool> {
+        let is_entered = entered.is_some();
         let [source, Value::Int(_, position), extra] = registers.get_mut(state as usize..state as usize + 3)? else {
             return None;
         };
@@ -70,6 +71,16 @@ impl<const PLAIN: bool> Labeller<'_, PLAIN> {
                 *position += letter.len_utf8() as i64;
                 put!(register(registers, dst.register()), Value::Str(self.made(dst, through), Str::of_char(letter)));
             }
+            Value::Dict(via, ref dict) | Value::Set(via, ref dict) => {
+                let (spare, table) = (entered?, dict.table());
+                let part = Part::in_extra(extra.as_small_int()?, table.len())?;
+                let Some((slot, entry)) = table.next_from(*position as usize) else { return Some(false) };
+                *position = slot as i64 + 1;
+                let (through, mut item) = (self.join(via, dict.shape.label.get()), part.of(entry, spare));
+                let label = self.join(item.label(), through);
+                drop(table);
+                put!(register(registers, dst.register()), item.take_under(self.destined(dst, label)));
+            }
             _ => return None,
         }
         Some(true)
@@ -103,13 +114,15 @@ impl Vm<'_> {
             }
             _ if self.budget.fuel < 0 => None,
             Value::List(via, list) => Some(labeller.read(*via, &list.shape)),
+            Value::Dict(via, table) | Value::Set(via, table) => Some(labeller.read(*via, &table.shape)),
             Value::Int(through, _) | Value::Tuple(through, _) | Value::Str(through, _) => Some(*through),
             _ => None,
         };
         if let Some(through) = through
             && (labeller.absorbs(through)
                 || labeller.again().branches(&mut self.stack, here.base, floor, here.code, self.at, through))
-            && let Some(goes_on) = labeller.take_turn(frame_at_mut(&mut self.stack, here.base), dst, state, true)
+            && let Some(goes_on) =
+                labeller.take_turn(frame_at_mut(&mut self.stack, here.base), dst, state, Some(&mut self.pairs))
         {
             return Ok(goes_on);
         }

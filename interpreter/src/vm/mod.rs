@@ -26,7 +26,7 @@ pub use generator::{GENERATOR, Wanted};
 use crate::bytecode::{Code, Dst};
 use crate::compile::Initial;
 use crate::flow::Monitor;
-use crate::value::{RecentTexts, Tuple, Value};
+use crate::value::{RecentTexts, SparePairs, Value};
 use crate::{Circumstances, Host, Limits, ToolSpec};
 use dyepack_taint::Label;
 use std::any::{Any, TypeId};
@@ -89,8 +89,7 @@ pub struct Vm<'a> {
     pub result: Value,
     /// What generators have yielded without stopping, for whatever [wants](Wanted) that.
     pub yielded: Vec<Value>,
-    /// Pairs that were taken apart, and are empty.
-    pub spare_pairs: Vec<Rc<Tuple>>,
+    pub pairs: SparePairs,
     pub library_state: &'a mut LibraryState,
 }
 

@@ -10,6 +10,7 @@ use crate::bytecode::{Code, Dst, Op, Src};
 use crate::error::Res;
 use crate::value::{Tuple, Value};
 use dyepack_taint::{Label, Labels, Line, Passage};
+use std::ops::Range;
 use std::rc::Rc;
 
 /// So many elements of a container that an instruction has made or filled take its line.
@@ -33,7 +34,7 @@ pub(super) struct Pending {
     here: (Line, Passage),
     /// Each operand's register, with its label before and during the instruction.
     lent: Vec<(u32, Label, Label)>,
-    written: std::ops::Range<u32>,
+    written: [Range<u32>; 2],
     /// The register of a list that may grow, and its length.
     filled: Option<(u32, usize)>,
 }
@@ -87,7 +88,7 @@ impl Pending {
         {
             list.edit(|items| marker.mark_all(items.iter_mut().skip(length), Label::CLEAN));
         }
-        for written in std::mem::take(&mut self.written) {
+        for written in std::mem::take(&mut self.written).into_iter().flatten() {
             marker.mark_with_contents(register(registers, written));
         }
     }
@@ -160,7 +161,7 @@ struct Use<'a> {
     passage: Passage,
     few: [Option<Src>; 3],
     more: &'a [Src],
-    written: std::ops::Range<u32>,
+    written: [Range<u32>; 2],
 }
 
 impl<'a> Use<'a> {
@@ -168,11 +169,12 @@ impl<'a> Use<'a> {
         use Passage::*;
         let all =
             |operands: crate::bytecode::Operands| code.operands.get(operands.0 as usize).map_or(&[][..], |all| all);
+        let just = |dst: Dst| dst.register()..dst.register() + 1;
         let with = |passage, dst: Option<Dst>, few: &[Src], more| Use {
             passage,
             few: [0, 1, 2].map(|at| few.get(at).copied()),
             more,
-            written: dst.map_or(0..0, |dst| dst.register()..dst.register() + 1),
+            written: [dst.map_or(0..0, just), 0..0],
         };
         let gives = |passage, dst, few: &[Src]| with(passage, Some(dst), few, &[]);
         let takes = |passage, few: &[Src]| with(passage, None, few, &[]);
@@ -195,7 +197,10 @@ impl<'a> Use<'a> {
             Op::GetSlice { dst, container, parts } => with(Read, Some(dst), &[container], all(parts)),
             Op::GetAttribute { dst, object, .. } => gives(Read, dst, &[object]),
             Op::Unpack { src, first, count, .. } => {
-                Use { written: first..first + u32::from(count), ..takes(Read, &[src]) }
+                Use { written: [first..first + u32::from(count), 0..0], ..takes(Read, &[src]) }
+            }
+            Op::UnpackPair { src, first, second, .. } => {
+                Use { written: [first, second].map(just), ..takes(Read, &[src]) }
             }
             Op::SetItem { container, key, value } => takes(Store, &[container, key, value]),
             Op::Aim { container, key } | Op::DeleteItem { container, key } => takes(Store, &[container, key]),

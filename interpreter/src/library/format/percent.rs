@@ -40,12 +40,20 @@ struct Filler<'a> {
 impl<'a> Filler<'a> {
     fn fill(&mut self, vm: &mut Vm, template: &str) -> Res<String> {
         let (mut out, mut rest) = (String::with_capacity(template.len() + 16), template);
-        while let Some((literal, after)) = rest.split_once('%') {
+        while let Some((literal, after)) = rest.bytes().position(|byte| byte == b'%').map(|at| rest.split_at(at)) {
             out.push_str(literal);
             vm.grow(out.len(), 0)?;
-            rest = after;
+            rest = after.split_at(1).1;
             if take(&mut rest, b"%").is_some() {
                 out.push('%');
+                continue;
+            }
+            if let (Some(kind), Some(value)) = (rest.bytes().next(), self.unused.as_slice().first())
+                && matches!((kind, value), (b's', Value::Str(..)) | (b'd' | b's', Value::Int(..)))
+                && !self.for_bytes
+            {
+                vm.write_str(&mut out, self.next()?)?;
+                rest = rest.split_at(1).1;
                 continue;
             }
             let named = take(&mut rest, b"(").map(|_| self.named(vm, &mut rest)).transpose()?;

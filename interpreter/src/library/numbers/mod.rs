@@ -29,7 +29,7 @@ pub static BUILTINS: Module = Module {
     functions: &[
         Native::computes("abs", "x", |vm, args| vm.unary(UnaryOp::Absolute, &args[0])).with_quick(quick::abs),
         Native::computes("round", "number ndigits?", round::round),
-        Native::computes("divmod", "x y", divmod),
+        Native::computes("divmod", "x y", divmod).with_quick(quick::divmod),
         Native::computes("pow", "base exp mod?", pow),
         Native::computes("bin", "number", |vm, args| spell(vm, &args[0], "0b", 2)),
         Native::computes("oct", "number", |vm, args| spell(vm, &args[0], "0o", 8)),

@@ -17,6 +17,10 @@ pub enum Side {
 pub fn first(text: &str, part: &str) -> Option<usize> {
     match part.as_bytes() {
         [byte] => memchr::memchr(*byte, text.as_bytes()),
+        // Preparing a finder costs more than searching short text.
+        part @ [lead, ..] if text.len() <= 64 => {
+            text.as_bytes().windows(part.len()).position(|window| window.first() == Some(lead) && window == part)
+        }
         part => memmem::find(text.as_bytes(), part),
     }
 }
