@@ -55,7 +55,10 @@ fn enumerate(vm: &mut Vm, args: Args) -> Res {
             _ => vm.binary(BinaryOp::Add, &count, &1i64.into())?,
         };
         let number = vm.computed(std::mem::replace(&mut count, next));
-        Ok(Some(vm.pairs.pair(number, item)))
+        Ok(Some(vm.pairs.pair(|[a, b]| {
+            a.fill(number);
+            b.fill(item);
+        })))
     }))
 }
 
@@ -83,7 +86,12 @@ fn zip(vm: &mut Vm, args: Args) -> Res {
             row.clear();
             if let Some(first) = vm.next_unseen(left)? {
                 match vm.next_unseen(right)? {
-                    Some(second) => return Ok(Some(vm.pairs.pair(first, second))),
+                    Some(second) => {
+                        return Ok(Some(vm.pairs.pair(|[a, b]| {
+                            a.fill(first);
+                            b.fill(second);
+                        })));
+                    }
                     None => row.push(first),
                 }
             }

@@ -45,7 +45,10 @@ impl Part {
         match self {
             Part::Keys => entry.key.clone(),
             Part::Values => entry.value.clone(),
-            Part::Items => spare.pair(entry.key.clone(), entry.value.clone()),
+            Part::Items => spare.pair(|[key, value]| {
+                key.fill(entry.key.clone());
+                value.fill(entry.value.clone());
+            }),
         }
     }
 }

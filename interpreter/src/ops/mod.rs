@@ -152,6 +152,6 @@ impl CompareOp {
 
 /// Whether `order` is one of some [`CompareOp::orders`]. It takes no branch.
 #[inline(always)]
-pub fn is_among(orders: u8, order: Ordering) -> bool {
+fn is_among(orders: u8, order: Ordering) -> bool {
     orders >> (order as i8 + 1) & 1 == 1
 }

@@ -12,27 +12,22 @@ const MOST: usize = 4;
 pub struct SparePairs(Vec<Rc<Tuple>>);
 
 impl SparePairs {
+    /// A pair whose two unbound elements `fill` gives values.
     #[inline(always)]
-    pub fn pair(&mut self, first: Value, second: Value) -> Value {
-        if let Some(mut tuple) = self.0.pop()
-            && let Some([a, b]) = Rc::get_mut(&mut tuple).and_then(Tuple::as_pair_mut)
-        {
-            a.fill(first);
-            b.fill(second);
-            return Value::Tuple(Label::CLEAN, tuple);
+    pub fn pair(&mut self, fill: impl FnOnce(&mut [Value; 2])) -> Value {
+        let mut tuple = self.0.pop().unwrap_or_else(|| Rc::new(Tuple::pair(Value::UNBOUND, Value::UNBOUND)));
+        if let Some(elements) = Rc::get_mut(&mut tuple).and_then(Tuple::as_pair_mut) {
+            fill(elements);
         }
-        Value::pair(first, second)
+        Value::Tuple(Label::CLEAN, tuple)
     }
 
-    /// The elements of a pair that only `holder` holds. That is left unbound.
+    /// Keeps `tuple` if it is a pair that nothing else holds.
     #[inline(always)]
-    pub fn take_apart(&mut self, holder: &mut Value) -> Option<[Value; 2]> {
-        let Value::Tuple(_, tuple) = holder else { return None };
-        let [a, b] = Rc::get_mut(tuple)?.as_pair_mut().filter(|_| self.0.len() < MOST)?;
-        let elements = [a.take_under(a.label()), b.take_under(b.label())];
-        if let Value::Tuple(_, tuple) = std::mem::take(holder) {
+    pub fn keep(&mut self, mut tuple: Rc<Tuple>) {
+        if let Some(elements) = Rc::get_mut(&mut tuple).and_then(Tuple::as_pair_mut).filter(|_| self.0.len() < MOST) {
+            elements.iter_mut().for_each(|element| element.set(Value::UNBOUND));
             self.0.push(tuple);
         }
-        Some(elements)
     }
 }

@@ -276,8 +276,15 @@ impl Table {
     }
 
     /// The first live entry at or after `slot`, and its slot.
-    #[inline]
+    #[inline(always)]
     pub fn next_from(&self, slot: usize) -> Option<(usize, &Entry)> {
+        if let Some(entry) = self.at(slot) {
+            return Some((slot, entry));
+        }
+        self.next_after_gap(slot)
+    }
+
+    fn next_after_gap(&self, slot: usize) -> Option<(usize, &Entry)> {
         let start = slot.max(self.index.as_ref().map_or(0, |index| index.first));
         (start..).zip(self.entries.get(start..)?).find(|(_, entry)| !entry.key.is_unbound())
     }

@@ -1,6 +1,10 @@
 //! The dispatch loop. It runs the common cases itself, and leaves the rest to `Vm::instruction`.
 //!
-//! A call from one of the plan's functions to another stays in this loop.
+//! A call from one of the plan's functions to another stays in this loop. It is compiled three times: for a
+//! [plain](crate::flow::Monitor::is_plain) monitor, for any other, and for tracing.
+//!
+//! `cold_path` marks the instructions that call out. They are not rare, but the loop's own variables then keep their
+//! places in the processor's registers.
 
 use super::elements::{position, slot_of};
 use super::fast::{Number, arithmetic};
@@ -309,7 +313,10 @@ impl Vm<'_> {
                     Op::Accumulate { into, item, value } => {
                         const NONE: &Value = &Value::NONE;
                         let added = match registers.get(into as usize) {
-                            Some(Value::List(_, list)) => Some(list.push(read!(item))),
+                            Some(Value::List(_, list)) => {
+                                list.push(read!(item));
+                                continue;
+                            }
                             Some(Value::Dict(via, dict)) => {
                                 labeller!().accumulate(*via, dict, read!(item), read!(value))
                             }

@@ -1,13 +1,10 @@
-//! The common cases of instructions on containers. They keep the same rule as those in `fast`.
+//! The common cases of instructions that read containers. They keep the same rule as those in `fast`.
 
 use super::registers::{copy, put, register};
 use crate::bytecode::{Code, Dst, Src};
 use crate::flow::Labeller;
-use crate::value::{Class, Dict, DictKind, SHORT, Shape, SparePairs, Str, Table, Value, flat_hash, keyed_hash};
+use crate::value::{SHORT, SparePairs, Str, Table, Value};
 use dyepack_taint::Label;
-use std::mem::ManuallyDrop;
-use std::rc::Rc;
-use std::sync::LazyLock;
 
 /// Longer sequences are searched by the general case, which pays for them in steps.
 const FEW: usize = 16;
@@ -147,23 +144,30 @@ impl<const PLAIN: bool> Labeller<'_, PLAIN> {
         src: Src,
         places: [Dst; 2],
     ) -> Option<()> {
-        let via = match src.read_in(registers, code) {
-            Value::Tuple(via, _) => *via,
-            Value::List(via, list) => self.read(*via, &list.shape),
-            _ => return None,
-        };
-        self.settles(via).then_some(())?;
-        let emptied = spare.and_then(|spare| spare.take_apart(registers.get_mut(src.as_register()? as usize)?));
-        let copied = |items: &[Value]| if let [a, b] = items { Some([a.clone(), b.clone()]) } else { None };
-        let mut elements = ManuallyDrop::new(match (emptied, src.read_in(registers, code)) {
-            (Some(elements), _) => elements,
-            (None, Value::Tuple(_, tuple)) => copied(tuple)?,
-            (None, Value::List(_, list)) => copied(&list.items())?,
-            _ => return None,
-        });
-        for (element, dst) in elements.iter_mut().zip(places) {
-            let label = self.join(element.label(), via);
-            put!(register(registers, dst.register()), element.take_under(self.destined(dst, label)));
+        match *src.read_in(registers, code) {
+            Value::Tuple(via, ref tuple) => {
+                let tuple = tuple.clone();
+                self.write_pair(registers, via, &tuple, places)?;
+                if let (Some(spare), Some(holder)) = (spare, src.as_register()) {
+                    register(registers, holder).set(Value::UNBOUND);
+                    spare.keep(tuple);
+                }
+                Some(())
+            }
+            Value::List(via, ref list) => {
+                let (through, list) = (self.read(via, &list.shape), list.clone());
+                self.write_pair(registers, through, &list.items(), places)
+            }
+            _ => None,
+        }
+    }
+
+    #[inline(always)]
+    fn write_pair(&mut self, registers: &mut [Value], through: Label, items: &[Value], places: [Dst; 2]) -> Option<()> {
+        let items: &[Value; 2] = items.as_array().filter(|_| self.settles(through))?;
+        for (item, dst) in items.iter().zip(places) {
+            let label = self.join(item.label(), through);
+            copy!(item, self.destined(dst, label), register(registers, dst.register()));
         }
         Some(())
     }
@@ -198,174 +202,6 @@ impl<const PLAIN: bool> Labeller<'_, PLAIN> {
             copy!(item, self.join(item.label(), through), &mut *place);
         }
         Some(())
-    }
-
-    /// Notes a write that replaces or adds an element, unless it must go the general way.
-    #[inline(always)]
-    fn writes(&mut self, via: Label, shape: &Shape, key: Label) -> Option<()> {
-        let way = self.read(via, shape);
-        let seen = self.join(way, key);
-        self.settles(seen).then(|| {
-            self.write(via, shape);
-            self.reshape(shape, key);
-        })
-    }
-
-    #[inline(never)]
-    pub(super) fn set_item(
-        mut self,
-        registers: &[Value],
-        code: &Code,
-        container: Src,
-        key: Src,
-        value: Src,
-    ) -> Option<()> {
-        let [container, key, value] = [container, key, value].map(|src| src.read_in(registers, code));
-        self.changed.note_store(container, value);
-        match (container, key) {
-            (Value::List(via, list), Value::Int(_, index)) => {
-                let at = Some(position(*index, list.len())).filter(|at| *at < list.len())?;
-                self.writes(*via, &list.shape, key.label())?;
-                copy!(value, value.label(), list.items_mut().get_mut(at)?);
-            }
-            (Value::Dict(via, dict), _) => {
-                let mut table = dict.table.borrow_mut();
-                let slot = slot_of(&table, key)?;
-                self.writes(*via, &dict.shape, key.label())?;
-                copy!(value, value.label(), place_of(&mut table, slot, key)?);
-            }
-            _ => return None,
-        }
-        Some(())
-    }
-
-    /// `list.append`.
-    #[inline(never)]
-    pub(super) fn append(mut self, registers: &mut [Value], code: &Code, dst: Dst, list: Src, item: Src) -> Option<()> {
-        let (holder, item) = (list.read_in(registers, code), item.read_in(registers, code));
-        let Value::List(via, list) = holder else { return None };
-        self.writes(*via, &list.shape, Label::CLEAN)?;
-        self.changed.note_store(holder, item);
-        list.push(item);
-        let label = self.join(*via, list.shape.label.get());
-        let label = self.destined(dst, label);
-        put!(register(registers, dst.register()), Value::None(label));
-        Some(())
-    }
-
-    /// `list.pop`, of the last element.
-    #[inline(never)]
-    pub(super) fn pop(mut self, registers: &mut [Value], code: &Code, dst: Dst, list: Src) -> Option<()> {
-        let &Value::List(via, ref list) = list.read_in(registers, code) else { return None };
-        (list.len() > 0).then(|| self.writes(via, &list.shape, Label::CLEAN))??;
-        let (through, mut item) = (self.join(via, list.shape.label.get()), list.edit(Vec::pop)?);
-        let label = self.join(item.label(), through);
-        put!(register(registers, dst.register()), item.take_under(self.destined(dst, label)));
-        Some(())
-    }
-
-    /// `dict.setdefault`, or with no `default`, `set.add`.
-    #[inline(never)]
-    pub(super) fn add_key(
-        mut self,
-        registers: &mut [Value],
-        code: &Code,
-        dst: Dst,
-        [holder, key]: [Src; 2],
-        default: Option<Src>,
-    ) -> Option<()> {
-        const NONE: &Value = &Value::NONE;
-        let [holder, key] = [holder, key].map(|src| src.read_in(registers, code));
-        let (via, dict, default) = match (holder, default) {
-            (Value::Dict(via, dict), Some(default)) => (*via, dict, default.read_in(registers, code)),
-            (Value::Set(via, set), None) if matches!(set.kind, DictKind::Set) => (*via, set, NONE),
-            _ => return None,
-        };
-        let mut table = dict.table.borrow_mut();
-        let slot = slot_of(&table, key)?;
-        self.writes(via, &dict.shape, key.label())?;
-        let through = self.join(via, dict.shape.label.get());
-        let (item, through) = match (slot, holder) {
-            (Some(slot), Value::Dict(..)) => (table.value_at(slot)?, through),
-            (Some(_), _) => (NONE, self.steered(through)),
-            (None, _) => {
-                self.changed.note_store(holder, default);
-                place_of(&mut table, None, key)?.fill(default.clone());
-                (default, self.steered(through))
-            }
-        };
-        let way = self.destined(dst, through);
-        copy!(item, self.join(item.label(), way), {
-            drop(table);
-            register(registers, dst.register())
-        });
-        Some(())
-    }
-
-    /// Adds to the dict or set of a comprehension.
-    #[inline(never)]
-    pub(super) fn accumulate(mut self, via: Label, dict: &Dict, key: &Value, value: &Value) -> Option<()> {
-        let mut table = dict.table.borrow_mut();
-        let (slot, through) = (slot_of(&table, key)?, self.read(via, &dict.shape));
-        let seen = self.join(through, key.label());
-        self.settles(seen).then(|| self.reshape(&dict.shape, seen))?;
-        copy!(value, value.label(), place_of(&mut table, slot, key)?);
-        Some(())
-    }
-
-    /// Sets a field of an instance whose classes have no say in that.
-    #[inline(never)]
-    pub(super) fn set_field(
-        mut self,
-        registers: &[Value],
-        code: &Code,
-        object: Src,
-        name: &Rc<Str>,
-        value: Src,
-    ) -> Option<()> {
-        let (object, value) = (object.read_in(registers, code), value.read_in(registers, code));
-        let (Value::Instance(via, instance), Some(class)) = (object, object.class()) else { return None };
-        if !class.library_bases.is_empty()
-            || !is_silent(class, name)
-            || !class.ancestors.iter().all(|it| is_silent(it, name))
-        {
-            return None;
-        }
-        self.changed.note_store(object, value);
-        let mut fields = instance.fields.borrow_mut();
-        match fields.find_name(name).and_then(|slot| fields.value_mut(slot)) {
-            Some(place) => {
-                let way = self.read(*via, &instance.shape);
-                let gained = self.settles(way).then(|| self.replace_field(*via, &instance.shape, place.label()))?;
-                copy!(value, self.join(value.label(), gained), &mut *place)
-            }
-            None => {
-                self.writes(*via, &instance.shape, Label::CLEAN)?;
-                copy!(value, value.label(), fields.push_name(name))
-            }
-        }
-        Some(())
-    }
-}
-
-/// Whether a class itself surely has no say when its instances' field `name` is set.
-#[inline(always)]
-fn is_silent(class: &Class, name: &Str) -> bool {
-    static HOOK: LazyLock<u32> = LazyLock::new(|| keyed_hash("__setattr__"));
-    let attributes = class.attributes.borrow();
-    class.shape.label.get().is_clean() && !attributes.holds_hash(name.hash()) && !attributes.holds_hash(*HOOK)
-}
-
-/// Where the value for `key` goes, given its [`slot_of`].
-#[inline(always)]
-fn place_of<'t>(table: &'t mut Table, slot: Option<usize>, key: &Value) -> Option<&'t mut Value> {
-    match (slot, key) {
-        (Some(slot), Value::Str(_, text)) => table.value_under(slot, text),
-        (Some(slot), _) => table.value_mut(slot),
-        (None, _) => {
-            table.push(flat_hash(key)?, key.clone(), Value::UNBOUND);
-            table.value_mut(table.last_slot()?)
-        }
     }
 }
 

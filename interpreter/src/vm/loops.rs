@@ -6,6 +6,7 @@ use super::registers::{copy, frame_at_mut, put, register};
 use crate::bytecode::{Code, Dst, Src};
 use crate::error::Res;
 use crate::flow::Labeller;
+use crate::library::range::Range;
 use crate::ops::{Cursor, Part};
 use crate::value::{SparePairs, Str, Value};
 use dyepack_taint::Label;
@@ -15,6 +16,14 @@ impl<const PLAIN: bool> Labeller<'_, PLAIN> {
     #[inline(never)]
     pub(super) fn start_loop(mut self, registers: &mut [Value], code: &Code, state: u32, iterable: Src) -> Option<()> {
         let source = iterable.read_in(registers, code);
+        if let Value::Object(via, object) = source {
+            let (range, through) = (*object.downcast::<Range>()?, self.read(*via, object.shape()));
+            let label = self.settles(through).then(|| self.computed(through))?;
+            put!(register(registers, state), Value::Int(label, range.start));
+            put!(register(registers, state + 1), range.count().into());
+            put!(register(registers, state + 2), range.step.into());
+            return Some(());
+        }
         let is_own_cursor = matches!(source, Value::List(..) | Value::Tuple(..) | Value::Str(..) | Value::Iter(..));
         if !is_own_cursor || !self.settles(source.label()) {
             return None;
@@ -76,10 +85,15 @@ impl<const PLAIN: bool> Labeller<'_, PLAIN> {
                 let part = Part::in_extra(extra.as_small_int()?, table.len())?;
                 let Some((slot, entry)) = table.next_from(*position as usize) else { return Some(false) };
                 *position = slot as i64 + 1;
-                let (through, mut item) = (self.join(via, dict.shape.label.get()), part.of(entry, spare));
+                let (through, item) = (self.join(via, dict.shape.label.get()), part.of(entry, spare));
                 let label = self.join(item.label(), through);
-                drop(table);
-                put!(register(registers, dst.register()), item.take_under(self.destined(dst, label)));
+                put!(
+                    {
+                        drop(table);
+                        register(registers, dst.register())
+                    },
+                    item.with_label(self.destined(dst, label))
+                );
             }
             _ => return None,
         }

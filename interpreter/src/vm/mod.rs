@@ -5,6 +5,7 @@ mod building;
 mod call;
 mod call_site;
 mod dispatch;
+mod draining;
 mod elements;
 mod fast;
 mod frame;
@@ -17,11 +18,13 @@ mod parameters;
 mod plan;
 mod quick_call;
 mod registers;
+mod stores;
 mod tracing;
 mod variables;
 
 pub use budget::Budget;
-pub use generator::{GENERATOR, Wanted};
+pub use draining::Wanted;
+pub use generator::GENERATOR;
 
 use crate::bytecode::{Code, Dst};
 use crate::compile::Initial;

@@ -24,7 +24,9 @@ pub fn fill(
         places.get_mut(..parameters.names.len()).filter(|_| is_simple && positional <= parameters.positional)?;
     for (index, argument) in site.arguments.iter().enumerate() {
         let at = match index.checked_sub(positional).and_then(|keyword| site.keywords.get(keyword)) {
-            Some(keyword) => parameters.names.iter().position(|name| name.equals(keyword))?,
+            Some(keyword) => {
+                parameters.names.iter().position(|name| name.hash() == keyword.hash() && name.equals(keyword))?
+            }
             None => index,
         };
         let is_free = index < positional || at >= positional.max(parameters.positional_only);

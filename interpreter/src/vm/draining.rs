@@ -1,0 +1,100 @@
+//! Lets a generator run on past its `yield`, when a library function takes all its items.
+
+use super::instruction::Here;
+use super::registers::{frame_at_mut, register};
+use super::{GENERATOR, Vm};
+use crate::bytecode::{Dst, Src};
+use crate::error::Res;
+use crate::ops::Cursor;
+use crate::value::Value;
+
+/// A generator stops to be asked again after so many items, or fewer.
+const MAX_YIELDED: usize = 64;
+
+/// The items that a generator may yield without stopping. No plan can tell, as long as what takes them does nothing with
+/// them that can fail or be seen.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Wanted {
+    One,
+    /// They are not looked at.
+    Numbers,
+    /// Nor are these.
+    All,
+    /// This `bool`, which is looked at and passed over.
+    Skipping(bool),
+}
+
+impl Vm<'_> {
+    /// Gives each item that is left to `take`, unseen. That says which it wants next.
+    #[inline(always)]
+    pub fn for_each_unseen(
+        &mut self,
+        cursor: &mut Cursor,
+        mut wanted: Wanted,
+        mut take: impl FnMut(&mut Self, Value) -> Res<Wanted>,
+    ) -> Res<()> {
+        if !is_generator(&cursor.source) {
+            while let Some(item) = self.next_unseen(cursor)? {
+                take(self, item)?;
+            }
+            return Ok(());
+        }
+        loop {
+            let (items, has_ended) = self.some_items(&cursor.source, wanted)?;
+            for item in items {
+                wanted = take(self, item)?;
+            }
+            if has_ended {
+                return Ok(());
+            }
+        }
+    }
+
+    /// As [`Vm::next_unseen`], but a generator may pass over items that are the `bool` `dull`, having looked at them.
+    pub fn next_unless(&mut self, cursor: &mut Cursor, dull: bool) -> Res<Option<Value>> {
+        match is_generator(&cursor.source) {
+            true => self.next_stop(&cursor.source, Wanted::Skipping(dull)),
+            false => self.next_unseen(cursor),
+        }
+    }
+
+    /// A generator's next items, and whether it has ended.
+    fn some_items(&mut self, generator: &Value, wanted: Wanted) -> Res<(Vec<Value>, bool)> {
+        let outer = std::mem::take(&mut self.yielded);
+        let last = self.next_stop(generator, wanted);
+        let (mut items, last) = (std::mem::replace(&mut self.yielded, outer), last?);
+        let has_ended = last.is_none();
+        items.extend(last);
+        Ok((items, has_ended))
+    }
+
+    /// Yields `src` from the top frame without stopping, if that is wanted. A generator resumes under the control label
+    /// that it stopped with, so that stays as it is.
+    #[inline(never)]
+    pub(super) fn yield_and_go_on<const PLAIN: bool>(&mut self, here: Here, dst: Dst, src: Src) -> Option<()> {
+        let (registers, mut labeller) = (frame_at_mut(&mut self.stack, here.base), self.monitor.labeller::<PLAIN>());
+        let item = src.read_in(registers, here.code);
+        let wanted = self.frames.last()?.wanted;
+        let is_wanted = match wanted {
+            Wanted::One => false,
+            Wanted::Numbers => matches!(item, Value::Int(..) | Value::Float(..)),
+            Wanted::All => true,
+            Wanted::Skipping(dull) => matches!(*item, Value::Bool(_, flag) if flag == dull),
+        };
+        if !is_wanted || labeller.is_watching() || self.yielded.len() >= MAX_YIELDED {
+            return None;
+        }
+        let label = labeller.steer(item.label(), labeller.control);
+        match wanted {
+            Wanted::Skipping(_) => labeller.control = labeller.steered(label),
+            _ => self.yielded.push_mut(Value::UNBOUND).fill(item.clone_under(label)),
+        }
+        register(registers, dst.register()).set(Value::NONE);
+        self.budget.fuel -= 1;
+        Some(())
+    }
+}
+
+fn is_generator(value: &Value) -> bool {
+    matches!(value, Value::Iter(_, iter) if iter.ty.is(&GENERATOR))
+}
