@@ -1,4 +1,6 @@
 //! The published JSON Schema, against the parser and against the policies that the project shows.
+
+#![expect(clippy::disallowed_methods, reason = "a test may read its inputs")]
 #![cfg(test)]
 
 use dyepack_policy::{JSON_SCHEMA, Policy};

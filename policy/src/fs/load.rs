@@ -1,5 +1,7 @@
 //! Ties mounts to real folders. This is the one time that the policy looks at a disk.
 
+#![expect(clippy::disallowed_methods, reason = "loading a policy looks at the folders that it names")]
+
 use super::glob::Spellings;
 use super::mounts::{Author, FsPolicy, LabelRule, Mount, TagsByPart};
 use super::path::{PlanPath, fold};

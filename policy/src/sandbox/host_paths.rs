@@ -1,5 +1,7 @@
 //! The keys that name places on the host. This is the one time that the section looks at a disk.
 
+#![expect(clippy::disallowed_methods, reason = "loading a policy looks at the folders that it names")]
+
 use crate::fs::{FsPolicy, Surroundings};
 use crate::{Policy, PolicyError};
 use std::path::{Path, PathBuf};

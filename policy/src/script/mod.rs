@@ -1,5 +1,7 @@
 //! Rhai scripts, for what tables cannot say. They have no I/O, and are bounded.
 
+#![expect(clippy::disallowed_types, reason = "a script has a limit on its time")]
+
 mod labeller;
 mod rule;
 

@@ -1,5 +1,7 @@
 //! Generated pairs of policies, against generated calls on the real gates.
 
+#![expect(clippy::disallowed_methods, reason = "a test may read its inputs")]
+
 use super::checked;
 use super::generate::{self, Choices, Random};
 use super::session::Session;
