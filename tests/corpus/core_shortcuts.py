@@ -196,3 +196,24 @@ attempt(lambda: frozenset().add(1))
 print(any(told([False, 0, False, True, 2])), all(told([True, 1, True, False, 2])), any(told([False])), all(told([])))
 for a in [2**63, -(2**63) - 1, 2**127 - 1, -(2**127), 2**127, True, 5]:
     print([(a + b, a * b, a % b, a & b, a ^ b) for b in [2**64, -(2**64), 3, 2**126]], a >> 1, a >> 200, a >> 2**64)
+
+
+# A generator and the comprehension that begins its item start at one place, and share no variable.
+def begins_alike(x):
+    return list([x for x in range(2)] + [x] for z in range(2)), list([x for _ in [1]] for x in [7])
+
+
+print(begins_alike(5))
+table = {1: 1}
+keys = (key for key in table)
+table[2] = 2
+attempt(list, keys)
+
+from enum import Enum
+
+
+class Side(str, Enum):
+    LEFT = "l"
+
+
+print("%s" % Side.LEFT, "%s" % (Side.LEFT,), "%r" % Side.LEFT)

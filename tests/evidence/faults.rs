@@ -135,6 +135,21 @@ fn a_schema_class_may_be_defined_twice() {
     }
 }
 
+#[test]
+fn a_named_tuple_may_add_methods_but_not_hide_its_elements() {
+    let row = |name: &str| {
+        format!(
+            "from typing import NamedTuple\nclass Row(NamedTuple):\n    a: int\n    def {name}(self):\n        return 7\n\
+             print(Row(1).{name}())"
+        )
+    };
+    prints(&row("size"), "7\n");
+    for name in ["__len__", "__iter__", "__getitem__"] {
+        let (ending, ..) = run(&row(name), Limits::default());
+        assert!(matches!(&ending, Ending::Raised { message, .. } if message.contains(name)), "{ending:?}");
+    }
+}
+
 /// Ways to wrap `x` once more.
 const WRAPPERS: [&str; 5] = ["[x]", "(x,)", "{0: x}", "Link(x)", "ValueError(x)"];
 

@@ -2,13 +2,12 @@
 
 use super::Compiler;
 use super::emit::{Control, InnerScope};
-use super::scope::{Scope, comprehension_parts};
+use super::scope::{Scope, comprehension_parts, owner};
 use super::statement::NO_ASYNC;
 use crate::bytecode::{Collection, Dst, Home, Op, Src};
 use crate::library::iteration::BEGIN;
 use crate::value::Value;
 use ruff_python_ast::{self as ast, Comprehension, Expr};
-use ruff_text_size::Ranged;
 
 impl<'a> Compiler<'a> {
     pub(super) fn comprehension(&mut self, expr: &'a Expr, kind: Collection) -> Src {
@@ -49,10 +48,10 @@ impl<'a> Compiler<'a> {
         accumulator: Option<u32>,
         innermost: &mut dyn FnMut(&mut Self),
     ) {
-        let start = expr.start();
-        let own = self.unit.scope.inner.range((start, "")..).take_while(|(owner, _)| *owner == start);
+        let this = owner(expr);
+        let own = self.unit.scope.inner.range((this, "")..).take_while(|(known, _)| *known == this);
         let names: Vec<&str> = own.map(|(_, name)| *name).collect();
-        let homes = names.into_iter().map(|name| match self.unit.inner_shared.get(&(start, name)) {
+        let homes = names.into_iter().map(|name| match self.unit.inner_shared.get(&(this, name)) {
             Some(&register) => (name, self.share_anew(register)),
             None => (name, Home::Register(self.unit.register())),
         });

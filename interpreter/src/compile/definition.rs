@@ -1,7 +1,7 @@
 //! `def`, `lambda` and `class`.
 
 use super::emit::{InnerScope, Unit};
-use super::scope::{OWN_CLASS, Scope};
+use super::scope::{OWN_CLASS, Scope, owner};
 use super::statement::NO_ASYNC;
 use super::{Compiler, hints};
 use crate::bytecode::{Collection, Dst, Home, Op, Operands, Parameters, Src};
@@ -157,7 +157,7 @@ impl<'a> Compiler<'a> {
             let own = this
                 .unit
                 .inner_shared
-                .get(&(class.start(), OWN_CLASS))
+                .get(&(owner(class), OWN_CLASS))
                 .copied()
                 .map(|register| this.share_anew(register));
             this.unit

@@ -1,6 +1,6 @@
 //! Builds one function's bytecode: instructions, registers, jumps and tables.
 
-use super::scope::Scope;
+use super::scope::{Owner, Scope};
 use super::unwind::Block;
 use super::{Compiler, Globals};
 use crate::bytecode::{Code, Dst, Home, Op, Operands, Region, Src};
@@ -49,7 +49,7 @@ pub struct Unit<'a> {
     pub homes: HashMap<&'a str, Home>,
     pub inner: Vec<InnerScope<'a>>,
     /// Registers of the inner variables that functions capture. They are never reused, so that a branch can raise them.
-    pub inner_shared: HashMap<(TextSize, &'a str), u32>,
+    pub inner_shared: HashMap<(Owner, &'a str), u32>,
     /// Registers below this are variables.
     pub variables: u32,
     /// The first free register.

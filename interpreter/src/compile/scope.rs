@@ -15,6 +15,13 @@ pub const OWN_CLASS: &str = "<class>";
 /// The hidden variable through which a branch finds the manager of a `with` statement.
 pub const MANAGER: &str = "<manager>";
 
+/// Where a comprehension, a class or the item of a `with` starts and ends. Two of them may start at one place.
+pub type Owner = (TextSize, TextSize);
+
+pub fn owner(node: &impl Ranged) -> Owner {
+    (node.start(), node.end())
+}
+
 #[derive(Default)]
 pub struct Scope<'a> {
     /// With the module that it is, where only imports of that one bind it.
@@ -33,11 +40,11 @@ pub struct Scope<'a> {
     pub deleted_inside: BTreeSet<&'a str>,
     /// Names that may be assigned in the middle of an expression.
     pub walrus: BTreeSet<&'a str>,
-    /// The variables of comprehensions and classes, by where those start.
-    pub inner: BTreeSet<(TextSize, &'a str)>,
+    /// The variables of comprehensions and classes.
+    pub inner: BTreeSet<(Owner, &'a str)>,
     pub yields: bool,
     /// The comprehension whose target, or the class whose body, is being read.
-    binding_for: Option<TextSize>,
+    binding_for: Option<Owner>,
 }
 
 /// The loops of a comprehension, and its key and value.
@@ -72,8 +79,8 @@ impl<'a> Scope<'a> {
         scope.read_comprehension(generator);
         // A walrus binds in the function around the generator.
         scope.bound.clear();
-        for (_, own) in scope.inner.iter().filter(|(start, _)| *start == generator.start()) {
-            scope.mentioned.remove(own);
+        for (_, name) in scope.inner.iter().filter(|(own, _)| *own == owner(generator)) {
+            scope.mentioned.remove(name);
         }
         scope
     }
@@ -93,8 +100,8 @@ impl<'a> Scope<'a> {
     }
 
     fn bind(&mut self, name: &'a str, module: Option<&'static Module>) {
-        if let Some(start) = self.binding_for {
-            self.inner.insert((start, name));
+        if let Some(owner) = self.binding_for {
+            self.inner.insert((owner, name));
             return;
         }
         self.mentioned.insert(name);
@@ -109,8 +116,8 @@ impl<'a> Scope<'a> {
         self.assigned_inside.extend(inner.global.iter().chain(&inner.assigned_inside));
     }
 
-    fn binding(&mut self, start: Option<TextSize>, read: impl FnOnce(&mut Self)) {
-        let outer = std::mem::replace(&mut self.binding_for, start);
+    fn binding(&mut self, owner: Option<Owner>, read: impl FnOnce(&mut Self)) {
+        let outer = std::mem::replace(&mut self.binding_for, owner);
         read(self);
         self.binding_for = outer;
     }
@@ -118,7 +125,7 @@ impl<'a> Scope<'a> {
     fn read_comprehension(&mut self, expr: &'a Expr) {
         let Some((loops, results)) = comprehension_parts(expr) else { return };
         for (index, each) in loops.iter().enumerate() {
-            self.binding(Some(expr.start()), |scope| scope.visit_expr(&each.target));
+            self.binding(Some(owner(expr)), |scope| scope.visit_expr(&each.target));
             each.ifs.iter().chain((index > 0).then_some(&each.iter)).for_each(|part| self.visit_expr(part));
         }
         results.into_iter().flatten().for_each(|result| self.visit_expr(result));
@@ -163,11 +170,11 @@ impl<'a> Visitor<'a> for Scope<'a> {
             }
             Stmt::ClassDef(class) => {
                 self.bind(&class.name, None);
-                self.inner.insert((class.start(), OWN_CLASS));
-                self.binding(Some(class.start()), |scope| visitor::walk_stmt(scope, stmt));
+                self.inner.insert((owner(class), OWN_CLASS));
+                self.binding(Some(owner(class)), |scope| visitor::walk_stmt(scope, stmt));
             }
             Stmt::With(with) => {
-                self.inner.extend(with.items.iter().map(|item| (item.start(), MANAGER)));
+                self.inner.extend(with.items.iter().map(|item| (owner(item), MANAGER)));
                 self.shared.insert(MANAGER);
                 visitor::walk_stmt(self, stmt);
             }

@@ -4,7 +4,7 @@
 
 use super::Compiler;
 use super::emit::Mark;
-use super::scope::MANAGER;
+use super::scope::{MANAGER, owner};
 use crate::bytecode::{Op, Src};
 use crate::library::kinds::TYPE;
 use crate::value::Value;
@@ -184,7 +184,7 @@ impl<'a> Compiler<'a> {
         let [item, others @ ..] = items else { return self.body(body) };
         let (object, name) = (self.operand(&item.context_expr), self.name_index("__exit__"));
         let exit = self.emit_value(|dst| Op::GetAttribute { dst, object, name });
-        let home = self.unit.inner_shared.get(&(item.start(), MANAGER)).copied().map(|kept| self.share_anew(kept));
+        let home = self.unit.inner_shared.get(&(owner(item), MANAGER)).copied().map(|kept| self.share_anew(kept));
         home.into_iter().for_each(|home| self.store_home(home, object));
         let site = self.call_site(vec![object], Vec::new(), Some("__enter__"));
         let entered = self.emit_value(|dst| Op::CallMethod { dst, site });

@@ -87,7 +87,7 @@ impl<const PLAIN: bool> Labeller<'_, PLAIN> {
             }
             Outline::MayChange(register) if !is_inert(stack.get(slot(register))?) => return None,
             Outline::Changes(register) | Outline::MayChange(register) => {
-                if let Some(value) = stack.get(slot(register)).filter(|value| is_container(value)) {
+                if let Some(value) = stack.get(slot(register)).filter(|value| value.is_container()) {
                     self.raise_shape(value, guard, label);
                     self.raise_slot(stack, slot(register), Label::CLEAN, label);
                 }
@@ -101,7 +101,7 @@ impl<const PLAIN: bool> Labeller<'_, PLAIN> {
                 let guard = self.read(guard, &instance.shape);
                 let (value, is_assigned) = (fields.value_mut(slot)?, matches!(outline, Outline::Sets(..)));
                 if !is_assigned {
-                    if !is_container(value) {
+                    if !value.is_container() {
                         return Some(());
                     }
                     self.raise_shape(value, guard, label);
@@ -261,7 +261,7 @@ impl<'a> Foresight<'a> {
 
     /// The cell is raised too: reads through it then cover the debts of whatever lies deeper.
     pub fn raise_changed(&mut self, changed: Option<&Reached>, guard: Label) {
-        let Some(changed) = changed.filter(|changed| is_container(&changed.value)) else { return };
+        let Some(changed) = changed.filter(|changed| changed.value.is_container()) else { return };
         self.monitor.labeller::<false>().raise_shape(&changed.value, guard, self.label);
         if let Some((cell, own)) = &changed.cell {
             let guard = self.monitor.join(guard, *own);
@@ -306,13 +306,4 @@ fn has_plain_fields(value: &Value) -> bool {
         }
         _ => matches!(value, Value::Class(..)),
     }
-}
-
-#[inline(always)]
-fn is_container(value: &Value) -> bool {
-    use Value::{Class, Dict, Instance, Iter, List, Object, Set, Tuple, Variable};
-    matches!(
-        value,
-        List(..) | Tuple(..) | Dict(..) | Set(..) | Instance(..) | Class(..) | Iter(..) | Object(..) | Variable(..)
-    )
 }

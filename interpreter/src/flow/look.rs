@@ -4,7 +4,7 @@
 //! writes and its callbacks. An operation is deterministic, so two runs that agree on all it looked at do the same.
 
 use crate::error::{Cause, Res, Stop};
-use crate::value::{Keyword, Shape, Str, Value};
+use crate::value::{Keyword, SHORT, Shape, Str, Value};
 use crate::vm::Vm;
 use dyepack_taint::Label;
 use foldhash::{HashSet, HashSetExt};
@@ -56,7 +56,7 @@ impl Vm<'_> {
     #[inline(always)]
     pub fn look_below(&mut self, value: &Value) -> Res<()> {
         match value {
-            Value::Str(_, text) if text.len() > 256 => self.work(text.len() / 8),
+            Value::Str(_, text) if text.len() >= SHORT => self.work(text.len() / 8),
             Value::Bytes(_, bytes) => self.work(bytes.len() / 8),
             value if value.holds_values() => self.look_inside(value),
             _ => Ok(()),

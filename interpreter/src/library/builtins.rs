@@ -7,7 +7,7 @@ use crate::Limit;
 use crate::error::{Res, raise};
 use crate::ops::{BinaryOp, CompareOp, SLICE, SUPER};
 use crate::value::{Args, Module, Native, Str, Value};
-use crate::vm::{Vm, Wanted};
+use crate::vm::{RunOn, Vm};
 use dyepack_taint::Label;
 use std::hash::{DefaultHasher, Hash, Hasher};
 
@@ -250,9 +250,9 @@ fn sum(vm: &mut Vm, args: Args) -> Res {
         }
     }
     // Each addition is apart, so that a generator is not resumed under the labels of what it has already given.
-    let wanted =
-        |total: &Value| if let Value::Int(..) | Value::Float(..) = total { Wanted::Numbers } else { Wanted::One };
-    vm.for_each_unseen(&mut cursor, wanted(&total), |vm, item| {
+    let run_on =
+        |total: &Value| if let Value::Int(..) | Value::Float(..) = total { RunOn::Numbers } else { RunOn::Never };
+    vm.for_each_unseen(&mut cursor, run_on(&total), |vm, item| {
         match (&mut total, &item) {
             (Value::Int(label, a), &Value::Int(theirs, b)) if let Some(sum) = a.checked_add(b) => {
                 (*a, *label) = (sum, label_of_sum(vm, *label, theirs));
@@ -262,7 +262,7 @@ fn sum(vm: &mut Vm, args: Args) -> Res {
             }
             _ => total = vm.operation(|vm| vm.binary(BinaryOp::Add, &total, &item))?,
         }
-        Ok(wanted(&total))
+        Ok(run_on(&total))
     })?;
     Ok(total)
 }

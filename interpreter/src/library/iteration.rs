@@ -2,8 +2,8 @@
 
 use super::exceptions::STOP_ITERATION;
 use super::kinds::ITERATOR;
+use super::quick;
 use crate::error::{Res, raise};
-use crate::library::quick;
 use crate::ops::{BinaryOp, Cursor};
 use crate::value::{Args, Native, Type, Value};
 use crate::vm::Vm;
@@ -18,11 +18,9 @@ pub static FILTER: Type =
 pub static REVERSED: Type =
     Type { new: Some(Native::selects("reversed", "sequence", reversed)), ..Type::named("reversed") };
 
-/// What a generator expression does at once to its first iterable. A built-in collection can wait for the loop.
+/// What a generator expression does at once to its first iterable. A sequence can wait for the loop.
 pub static BEGIN: Native = Native::selects("iter", "iterable", |vm, args| match &args[0] {
-    Value::List(..) | Value::Tuple(..) | Value::Str(..) | Value::Dict(..) | Value::Set(..) | Value::Iter(..) => {
-        Ok(args[0].clone())
-    }
+    Value::List(..) | Value::Tuple(..) | Value::Str(..) | Value::Iter(..) => Ok(args[0].clone()),
     range if range.is_instance_of(&super::range::RANGE) => Ok(range.clone()),
     other => vm.iter(other),
 })

@@ -74,8 +74,8 @@ pub fn str(texts: &mut RecentTexts, number: &Value, second: &Value, _: &Value) -
 
 /// For `iteration::BEGIN`.
 pub fn begin(_: &mut RecentTexts, iterable: &Value, _: &Value, _: &Value) -> Option<Value> {
-    use Value::{Dict, Iter, List, Set, Str, Tuple};
-    matches!(iterable, List(..) | Tuple(..) | Str(..) | Dict(..) | Set(..) | Iter(..)).then(|| iterable.clone())
+    use Value::{Iter, List, Str, Tuple};
+    matches!(iterable, List(..) | Tuple(..) | Str(..) | Iter(..)).then(|| iterable.clone())
 }
 
 pub fn lower(texts: &mut RecentTexts, text: &Value, second: &Value, _: &Value) -> Option<Value> {

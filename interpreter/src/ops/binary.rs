@@ -44,7 +44,7 @@ impl Vm<'_> {
 
     fn on_library_types(&mut self, op: BinaryOp, a: &Value, b: &Value) -> Res<Option<Value>> {
         use Value::*;
-        let (a, b) = (self.primitive(a), self.primitive(b));
+        let (a, b, given) = (self.primitive(a), self.primitive(b), b);
         let new = match (op, a, b) {
             (BinaryOp::Add, List(..), List(..)) | (BinaryOp::Add, Tuple(..), Tuple(..)) => {
                 let mut items = self.collect_unseen(a)?;
@@ -87,8 +87,8 @@ impl Vm<'_> {
                 Some(Value::bytes([&***left, &***right].concat()))
             }
             (BinaryOp::Modulo, Str(..) | Bytes(..), _) => {
-                self.look_deep(b)?;
-                Some(format::percent(self, a, b)?)
+                self.look_deep(given)?;
+                Some(format::percent(self, a, given)?)
             }
             _ => self.on_objects(op, a, b)?,
         };

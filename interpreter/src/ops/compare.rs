@@ -4,7 +4,7 @@ use super::CompareOp;
 use super::arithmetic::order_numbers;
 use crate::error::{Res, raise};
 use crate::library::{collections, schema};
-use crate::value::{DictKind, Value, keyed_hash};
+use crate::value::{DictKind, SHORT, Value, keyed_hash};
 use crate::vm::Vm;
 use num_bigint::BigInt;
 use num_traits::FromPrimitive;
@@ -159,7 +159,7 @@ impl Vm<'_> {
     pub fn hash(&mut self, value: &Value) -> Res<u32> {
         self.look(value);
         match value {
-            Value::Str(_, text) if text.len() >= 256 => self.work(text.len() / 16).map(|()| text.hash()),
+            Value::Str(_, text) if text.len() >= SHORT => self.work(text.len() / 16).map(|()| text.hash()),
             Value::Str(_, text) => Ok(text.hash()),
             Value::Int(_, number) => Ok(keyed_hash(number)),
             _ => self.hash_other(value),

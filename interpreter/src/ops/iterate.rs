@@ -7,7 +7,7 @@ use crate::library::iteration::next_of_instance;
 use crate::library::kinds::ITERATOR;
 use crate::library::range::Range;
 use crate::value::{Entry, Iter, List, SparePairs, Stream, Value};
-use crate::vm::{Vm, Wanted};
+use crate::vm::{RunOn, Vm};
 use dyepack_taint::Label;
 
 /// A walk over an iterable that no plan can get hold of, so its position needs no label of its own.
@@ -270,12 +270,12 @@ impl Vm<'_> {
             self.reserve_values(cursor.position as usize)?;
             items.reserve_exact(cursor.position as usize);
         }
-        self.for_each_unseen(&mut cursor, Wanted::All, |vm, item| {
+        self.for_each_unseen(&mut cursor, RunOn::All, |vm, item| {
             if items.len() == items.capacity() {
                 vm.reserve_values(2 * items.len())?;
             }
             items.push(item);
-            Ok(Wanted::All)
+            Ok(RunOn::All)
         })?;
         Ok(items)
     }

@@ -174,7 +174,7 @@ impl Value {
         self
     }
 
-    /// A copy with another label.
+    /// A copy with another label. The optimiser makes each of its two copies a few moves, with no match.
     #[inline(always)]
     pub fn clone_under(&self, label: Label) -> Value {
         if !self.is_from(OWNERS) {
@@ -272,6 +272,14 @@ impl Value {
             Value::Variable(_, variable) => Some(&variable.shape),
             _ => None,
         }
+    }
+
+    /// Whether it has a shape or is a tuple.
+    #[inline(always)]
+    pub fn is_container(&self) -> bool {
+        let is_container = self.may_free_others() && !matches!(self, Value::Function(..) | Value::Method(..));
+        debug_assert_eq!(is_container, self.shape().is_some() || matches!(self, Value::Tuple(..)));
+        is_container
     }
 
     /// Where a value with an identity lives. Plans must never learn it.

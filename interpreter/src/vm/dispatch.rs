@@ -10,7 +10,7 @@ use super::elements::{position, slot_of};
 use super::fast::{Number, arithmetic};
 use super::instruction::Here;
 use super::quick_call::QuickCall;
-use super::registers::{copy, frame_at_mut, put, register};
+use super::registers::{NONE, copy, frame_at_mut, put, register};
 use super::tracing::Tracer;
 use super::{Frame, Handler, Vm};
 use crate::bytecode::{Conversion, Op, Shortcut};
@@ -311,7 +311,6 @@ impl Vm<'_> {
                     Op::Concat { dst, parts } => finish!(self.concat::<PLAIN>(here, dst, parts)?),
                     Op::Build { kind, dst, items } => finish!(self.build(here, kind, dst, items)?),
                     Op::Accumulate { into, item, value } => {
-                        const NONE: &Value = &Value::NONE;
                         let added = match registers.get(into as usize) {
                             Some(Value::List(_, list)) => {
                                 list.push(read!(item));
@@ -361,7 +360,7 @@ impl Vm<'_> {
                     Op::ForNext { dst, state, body } => {
                         self.budget.fuel -= 1;
                         if self.budget.fuel >= 0
-                            && let Some(goes_on) = labeller!().take_turn(registers, dst, state, None)
+                            && let Some(goes_on) = labeller!().take_turn(registers, dst, state, &mut self.pairs, false)
                         {
                             if goes_on {
                                 jump!(body);

@@ -11,27 +11,27 @@ use crate::value::Value;
 /// A generator stops to be asked again after so many items, or fewer.
 const MAX_YIELDED: usize = 64;
 
-/// The items that a generator may yield without stopping. No plan can tell, as long as what takes them does nothing with
+/// Past which items a generator may run on without stopping. No plan can tell, as long as what takes them does nothing with
 /// them that can fail or be seen.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Wanted {
-    One,
-    /// They are not looked at.
+pub enum RunOn {
+    Never,
+    /// Numbers, which are kept unseen.
     Numbers,
-    /// Nor are these.
+    /// Any, which are kept unseen.
     All,
-    /// This `bool`, which is looked at and passed over.
+    /// This `bool`, which is looked at and dropped.
     Skipping(bool),
 }
 
 impl Vm<'_> {
-    /// Gives each item that is left to `take`, unseen. That says which it wants next.
+    /// Gives each item that is left to `take`, unseen. That says how the generator may run on next.
     #[inline(always)]
     pub fn for_each_unseen(
         &mut self,
         cursor: &mut Cursor,
-        mut wanted: Wanted,
-        mut take: impl FnMut(&mut Self, Value) -> Res<Wanted>,
+        mut run_on: RunOn,
+        mut take: impl FnMut(&mut Self, Value) -> Res<RunOn>,
     ) -> Res<()> {
         if !is_generator(&cursor.source) {
             while let Some(item) = self.next_unseen(cursor)? {
@@ -40,9 +40,9 @@ impl Vm<'_> {
             return Ok(());
         }
         loop {
-            let (items, has_ended) = self.some_items(&cursor.source, wanted)?;
+            let (items, has_ended) = self.some_items(&cursor.source, run_on)?;
             for item in items {
-                wanted = take(self, item)?;
+                run_on = take(self, item)?;
             }
             if has_ended {
                 return Ok(());
@@ -53,40 +53,43 @@ impl Vm<'_> {
     /// As [`Vm::next_unseen`], but a generator may pass over items that are the `bool` `dull`, having looked at them.
     pub fn next_unless(&mut self, cursor: &mut Cursor, dull: bool) -> Res<Option<Value>> {
         match is_generator(&cursor.source) {
-            true => self.next_stop(&cursor.source, Wanted::Skipping(dull)),
+            true => self.next_stop(&cursor.source, RunOn::Skipping(dull)),
             false => self.next_unseen(cursor),
         }
     }
 
     /// A generator's next items, and whether it has ended.
-    fn some_items(&mut self, generator: &Value, wanted: Wanted) -> Res<(Vec<Value>, bool)> {
+    fn some_items(&mut self, generator: &Value, run_on: RunOn) -> Res<(Vec<Value>, bool)> {
         let outer = std::mem::take(&mut self.yielded);
-        let last = self.next_stop(generator, wanted);
+        let last = self.next_stop(generator, run_on);
         let (mut items, last) = (std::mem::replace(&mut self.yielded, outer), last?);
         let has_ended = last.is_none();
         items.extend(last);
         Ok((items, has_ended))
     }
 
-    /// Yields `src` from the top frame without stopping, if that is wanted. A generator resumes under the control label
+    /// Yields `src` from the top frame without stopping, if that may run on. A generator resumes under the control label
     /// that it stopped with, so that stays as it is.
     #[inline(never)]
     pub(super) fn yield_and_go_on<const PLAIN: bool>(&mut self, here: Here, dst: Dst, src: Src) -> Option<()> {
         let (registers, mut labeller) = (frame_at_mut(&mut self.stack, here.base), self.monitor.labeller::<PLAIN>());
         let item = src.read_in(registers, here.code);
-        let wanted = self.frames.last()?.wanted;
-        let is_wanted = match wanted {
-            Wanted::One => false,
-            Wanted::Numbers => matches!(item, Value::Int(..) | Value::Float(..)),
-            Wanted::All => true,
-            Wanted::Skipping(dull) => matches!(*item, Value::Bool(_, flag) if flag == dull),
+        let run_on = self.frames.last()?.run_on;
+        let goes_on = match run_on {
+            RunOn::Never => false,
+            RunOn::Numbers => matches!(item, Value::Int(..) | Value::Float(..)),
+            RunOn::All => true,
+            // After a look at a more secret item, going on is a write that the position must owe for.
+            RunOn::Skipping(dull) => {
+                matches!(*item, Value::Bool(label, flag) if flag == dull && labeller.covers(labeller.control, label))
+            }
         };
-        if !is_wanted || labeller.is_watching() || self.yielded.len() >= MAX_YIELDED {
+        if !goes_on || labeller.is_watching() || self.yielded.len() >= MAX_YIELDED {
             return None;
         }
         let label = labeller.steer(item.label(), labeller.control);
-        match wanted {
-            Wanted::Skipping(_) => labeller.control = labeller.steered(label),
+        match run_on {
+            RunOn::Skipping(_) => labeller.control = labeller.steered(label),
             _ => self.yielded.push_mut(Value::UNBOUND).fill(item.clone_under(label)),
         }
         register(registers, dst.register()).set(Value::NONE);

@@ -1,6 +1,6 @@
 //! The common cases of instructions that read containers. They keep the same rule as those in `fast`.
 
-use super::registers::{copy, put, register};
+use super::registers::{NONE, copy, put, register};
 use crate::bytecode::{Code, Dst, Src};
 use crate::flow::Labeller;
 use crate::value::{SHORT, SparePairs, Str, Table, Value};
@@ -114,7 +114,6 @@ impl<const PLAIN: bool> Labeller<'_, PLAIN> {
         key: Src,
         default: Option<Src>,
     ) -> Option<()> {
-        const NONE: &Value = &Value::NONE;
         let (Value::Dict(via, dict), key) = (dict.read_in(registers, code), key.read_in(registers, code)) else {
             return None;
         };

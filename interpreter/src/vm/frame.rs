@@ -4,7 +4,7 @@ use super::dispatch::Pause;
 use super::generator::Generator;
 use super::instruction::Here;
 use super::registers::{copy, frame_at, frame_at_mut, put, register};
-use super::{Frame, Handler, Vm, Wanted};
+use super::{Frame, Handler, RunOn, Vm};
 use crate::Place;
 use crate::bytecode::{Code, Dst, Src};
 use crate::error::{Cause, Res, Stop};
@@ -35,7 +35,7 @@ impl<'a> Vm<'a> {
     }
 
     /// Makes a generator of the registers from `base`, which hold a function's parameters.
-    pub(super) fn start_generator(&mut self, function: &Function, base: usize) -> Res {
+    fn start_generator(&mut self, function: &Function, base: usize) -> Res {
         let registers = frame_at_mut(&mut self.stack, base);
         function.capture_in(registers);
         let registers = registers.iter_mut().take(function.code.registers).map(std::mem::take).collect();
@@ -108,7 +108,7 @@ impl<'a> Vm<'a> {
             called_at: self.at,
             handlers: handlers as u32,
             caller,
-            wanted: Wanted::One,
+            run_on: RunOn::Never,
         });
     }
 

@@ -4,7 +4,7 @@
 //! and the generator resumes under that.
 
 use super::registers::register;
-use super::{Handler, Vm, Wanted};
+use super::{Handler, RunOn, Vm};
 use crate::bytecode::{Code, Op};
 use crate::error::{Res, raise};
 use crate::flow::NEVER;
@@ -16,7 +16,7 @@ use std::rc::Rc;
 pub static GENERATOR: Type = Type {
     methods: &[
         Native::selects("send", "self value", |vm, args| {
-            let item = with_generator(vm, args, |generator, vm| generator.resume(vm, args[1].clone(), Wanted::One))?;
+            let item = with_generator(vm, args, |generator, vm| generator.resume(vm, args[1].clone(), RunOn::Never))?;
             item.ok_or_else(|| vm.stop_iteration(&args[0]))
         })
         .mutating(),
@@ -41,11 +41,11 @@ fn with_generator(
 }
 
 impl Vm<'_> {
-    /// Runs a generator, past such items as are `wanted`, and gives the one at which it stops.
-    pub(super) fn next_stop(&mut self, generator: &Value, wanted: Wanted) -> Res<Option<Value>> {
+    /// Runs a generator, past the items that `run_on` names, and gives the one at which it stops.
+    pub(super) fn next_stop(&mut self, generator: &Value, run_on: RunOn) -> Res<Option<Value>> {
         self.tick()?;
         let args = Args::of(std::slice::from_ref(generator));
-        with_generator(self, args, |generator, vm| generator.resume(vm, Value::NONE, wanted))
+        with_generator(self, args, |generator, vm| generator.resume(vm, Value::NONE, run_on))
     }
 }
 
@@ -85,7 +85,7 @@ impl Generator {
         Ok(None)
     }
 
-    fn resume(&mut self, vm: &mut Vm, sent: Value, wanted: Wanted) -> Res<Option<Value>> {
+    fn resume(&mut self, vm: &mut Vm, sent: Value, run_on: RunOn) -> Res<Option<Value>> {
         let next = match self.progress {
             Progress::Ended(_) => return Ok(None),
             Progress::Unstarted if sent.is_none() => 0,
@@ -99,12 +99,12 @@ impl Generator {
         };
         self.progress = Progress::Ended(None);
         vm.work(self.registers.len() / 4)?;
-        let (item, control) = vm.under_seen(|vm| Ok((self.run(vm, next, wanted)?, vm.monitor.control)))?;
+        let (item, control) = vm.under_seen(|vm| Ok((self.run(vm, next, run_on)?, vm.monitor.control)))?;
         vm.look_at_label(control);
         Ok(item)
     }
 
-    fn run(&mut self, vm: &mut Vm, next: usize, wanted: Wanted) -> Res<Option<Value>> {
+    fn run(&mut self, vm: &mut Vm, next: usize, run_on: RunOn) -> Res<Option<Value>> {
         let (base, handlers) = (vm.claim_registers(self.registers.len()), vm.handlers.len());
         vm.swap_registers(base, &mut self.registers);
         if !self.handlers.is_empty() {
@@ -112,7 +112,7 @@ impl Generator {
             vm.handlers.append(&mut self.handlers);
         }
         vm.open_frame(vm.lasting(&self.code), base, handlers, Default::default());
-        vm.frames.last_mut().into_iter().for_each(|frame| frame.wanted = wanted);
+        vm.frames.last_mut().into_iter().for_each(|frame| frame.run_on = run_on);
         match vm.run_frame(next) {
             Ok(at) if matches!(self.code.ops.get(at), Some(Op::Yield { .. })) => {
                 vm.swap_registers(base, &mut self.registers);
@@ -140,7 +140,7 @@ impl Generator {
 
 impl Stream for Generator {
     fn step(&mut self, vm: &mut Vm) -> Res<Option<Value>> {
-        self.resume(vm, Value::NONE, Wanted::One)
+        self.resume(vm, Value::NONE, RunOn::Never)
     }
 
     fn returned(&mut self) -> Option<Value> {

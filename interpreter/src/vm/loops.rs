@@ -34,7 +34,7 @@ impl<const PLAIN: bool> Labeller<'_, PLAIN> {
         Some(())
     }
 
-    /// The common cases of `Vm::for_next`. Unless the loop's branch has been `entered`, it takes only the commonest, and
+    /// The common cases of `Vm::for_next`. Unless the loop's branch `is_entered`, it takes only the commonest, and
     /// only if that branch would change nothing.
     #[inline(always)]
     pub(super) fn take_turn(
@@ -42,9 +42,9 @@ impl<const PLAIN: bool> Labeller<'_, PLAIN> {
         registers: &mut [Value],
         dst: Dst,
         state: u32,
-        entered: Option<&mut SparePairs>,
+        spare: &mut SparePairs,
+        is_entered: bool,
     ) -> Option<bool> {
-        let is_entered = entered.is_some();
         let [source, Value::Int(_, position), extra] = registers.get_mut(state as usize..state as usize + 3)? else {
             return None;
         };
@@ -80,8 +80,8 @@ impl<const PLAIN: bool> Labeller<'_, PLAIN> {
                 *position += letter.len_utf8() as i64;
                 put!(register(registers, dst.register()), Value::Str(self.made(dst, through), Str::of_char(letter)));
             }
-            Value::Dict(via, ref dict) | Value::Set(via, ref dict) => {
-                let (spare, table) = (entered?, dict.table());
+            Value::Dict(via, ref dict) | Value::Set(via, ref dict) if is_entered => {
+                let table = dict.table();
                 let part = Part::in_extra(extra.as_small_int()?, table.len())?;
                 let Some((slot, entry)) = table.next_from(*position as usize) else { return Some(false) };
                 *position = slot as i64 + 1;
@@ -136,7 +136,7 @@ impl Vm<'_> {
             && (labeller.absorbs(through)
                 || labeller.again().branches(&mut self.stack, here.base, floor, here.code, self.at, through))
             && let Some(goes_on) =
-                labeller.take_turn(frame_at_mut(&mut self.stack, here.base), dst, state, Some(&mut self.pairs))
+                labeller.take_turn(frame_at_mut(&mut self.stack, here.base), dst, state, &mut self.pairs, true)
         {
             return Ok(goes_on);
         }

@@ -23,7 +23,7 @@ mod tracing;
 mod variables;
 
 pub use budget::Budget;
-pub use draining::Wanted;
+pub use draining::RunOn;
 pub use generator::GENERATOR;
 
 use crate::bytecode::{Code, Dst};
@@ -51,7 +51,7 @@ pub struct Frame<'a> {
     /// If the bytecode called it: where on the stack its result goes, and the caller's control label.
     caller: (Dst, Label),
     /// If it is a generator's: which items it may yield without stopping.
-    wanted: Wanted,
+    run_on: RunOn,
 }
 
 #[derive(Clone, Copy)]
@@ -90,7 +90,7 @@ pub struct Vm<'a> {
     pub texts: RecentTexts,
     /// What a frame has just returned or yielded.
     pub result: Value,
-    /// What generators have yielded without stopping, for whatever [wants](Wanted) that.
+    /// What generators have yielded without stopping, for whatever takes them all.
     pub yielded: Vec<Value>,
     pub pairs: SparePairs,
     pub library_state: &'a mut LibraryState,

@@ -39,3 +39,6 @@ macro_rules! copy {
 }
 
 pub(super) use {copy, put};
+
+/// For an operand that was left out.
+pub const NONE: &Value = &Value::NONE;

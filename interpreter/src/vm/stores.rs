@@ -1,7 +1,7 @@
 //! The common cases of instructions that change containers. They keep the same rule as those in `fast`.
 
 use super::elements::{position, slot_of};
-use super::registers::{copy, put, register};
+use super::registers::{NONE, copy, put, register};
 use crate::bytecode::{Code, Dst, Src};
 use crate::flow::Labeller;
 use crate::value::{Class, Dict, DictKind, Shape, Str, Table, Value, flat_hash, keyed_hash};
@@ -84,7 +84,6 @@ impl<const PLAIN: bool> Labeller<'_, PLAIN> {
         [holder, key]: [Src; 2],
         default: Option<Src>,
     ) -> Option<()> {
-        const NONE: &Value = &Value::NONE;
         let [holder, key] = [holder, key].map(|src| src.read_in(registers, code));
         let (via, dict, default) = match (holder, default) {
             (Value::Dict(via, dict), Some(default)) => (*via, dict, default.read_in(registers, code)),

@@ -132,6 +132,12 @@ fn make_class(vm: &mut Vm, name: &Value, annotations: Vec<Keyword>, attributes: 
 }
 
 fn define(vm: &mut Vm, class: &Rc<Class>, _: &[Keyword]) -> Res<()> {
+    // Its elements are read straight from the tuple, which would pass over these in silence.
+    for name in ["__len__", "__iter__", "__getitem__"] {
+        if let Some(Value::Function(..)) = vm.seek(class, Label::CLEAN, name, 0) {
+            raise!(TYPE_ERROR, "in a plan, a named tuple cannot define {name}: use a dataclass");
+        }
+    }
     // A subclass of a named tuple adds only methods.
     if class.ancestors.iter().any(|ancestor| ancestor.extends(&NAMED_TUPLE)) {
         return Ok(());
