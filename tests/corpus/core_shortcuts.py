@@ -1,3 +1,6 @@
+from enum import Enum
+
+
 def attempt(f, *args):
     try:
         print(repr(f(*args)))
@@ -208,8 +211,6 @@ table = {1: 1}
 keys = (key for key in table)
 table[2] = 2
 attempt(list, keys)
-
-from enum import Enum
 
 
 class Side(str, Enum):
