@@ -108,6 +108,7 @@ impl Interpreter {
             texts: Default::default(),
             result: Default::default(),
             yielded: Vec::new(),
+            drained: Default::default(),
             pairs: Default::default(),
             library_state: &mut self.library_state,
         };

@@ -218,3 +218,9 @@ class Side(str, Enum):
 
 
 print("%s" % Side.LEFT, "%s" % (Side.LEFT,), "%r" % Side.LEFT)
+
+# A target may read a variable that it binds.
+seen = {}
+attempt(lambda: [0 for seen[x], x in [(5, 6)]])
+attempt(lambda: list(0 for seen[x], x in [(5, 6)]))
+print([x for x, seen[x] in [(5, 6), (7, 8)]], seen)

@@ -1,9 +1,11 @@
-//! Labels that keep their history mean what plain ones do, and so do listed and packed ones.
+//! Labels that keep their history mean what plain ones do, and so do listed and packed ones, and those of a
+//! generator that runs on.
 
 use crate::cases::cases;
 use crate::host::Inputs;
 use crate::programs::{self, Programs};
 use crate::session::{Session, Settings, on_big_stack};
+use dyepack_interpreter::testing::Rule;
 use dyepack_interpreter::{Ending, Limits};
 use dyepack_taint::{Label, Labels, PACKED_ORIGINS};
 use proptest::prop_assert_eq;
@@ -79,5 +81,32 @@ fn tracing_changes_nothing_in_generated_programs() {
             );
             ran.unwrap();
         }
+    });
+}
+
+fn running_on_and_stopping(program: &str, inputs: Inputs, settings: Settings) -> [Vec<String>; 2] {
+    [None, Some(Rule::GeneratorsRunOn)].map(|without| outcome(program, inputs, Settings { without, ..settings }))
+}
+
+#[test]
+fn a_generator_that_runs_on_leaves_the_labels_of_one_that_stops() {
+    on_big_stack(|| {
+        for (name, text) in cases("attempts.txt").into_iter().chain(cases("harmless.txt")) {
+            for n in [0, 3] {
+                let inputs = Inputs { pin: n, ann: n, bob: n, both: n, dial: n };
+                let [ran_on, stopped] = running_on_and_stopping(&text, inputs, Settings::standard());
+                assert_eq!(ran_on, stopped, "{name}, with inputs of {n}");
+            }
+        }
+        let ran = programs::runner("draining", programs::count()).run(&Programs(vec!["payee"]), |program| {
+            let [ran_on, stopped] =
+                running_on_and_stopping(&program.text, program.inputs[0], Settings::standard().brief());
+            // The two pay different steps.
+            if ![&ran_on, &stopped].iter().any(|told| told.iter().any(|part| part.starts_with("Limit"))) {
+                prop_assert_eq!(ran_on, stopped);
+            }
+            Ok(())
+        });
+        ran.unwrap();
     });
 }

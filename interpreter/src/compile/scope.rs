@@ -129,23 +129,23 @@ impl<'a> Scope<'a> {
             each.ifs.iter().chain((index > 0).then_some(&each.iter)).for_each(|part| self.visit_expr(part));
         }
         results.into_iter().flatten().for_each(|result| self.visit_expr(result));
-        if loops.len() > 1 {
-            self.share_outliving(loops);
-        }
+        self.share_outliving(loops);
     }
 
-    /// A comprehension's variable is a temporary, unless it may be read outside the loop that binds it. Then it must follow
-    /// the rules for variables, as a shared one does.
+    /// A comprehension's variable is a temporary, unless it may be read outside the loop that binds it, or by a target
+    /// such as `d[x], x`. Then it must follow the rules for variables, as a shared one does.
     fn share_outliving(&mut self, loops: &'a [Comprehension]) {
         let mut earlier = Names::default();
         for (index, each) in loops.iter().enumerate() {
-            let mut bound = Names::default();
-            bound.visit_expr(&each.target);
+            let mut target = Names::default();
+            target.visit_expr(&each.target);
+            earlier.read.append(&mut target.read);
             if index > 0 {
                 earlier.visit_expr(&each.iter);
             }
-            self.shared.extend(bound.0.intersection(&earlier.0));
-            earlier.0.append(&mut bound.0);
+            let is_known = |name: &&&str| earlier.read.contains(**name) || earlier.bound.contains(**name);
+            self.shared.extend(target.bound.iter().filter(is_known));
+            earlier.bound.append(&mut target.bound);
             each.ifs.iter().for_each(|test| earlier.visit_expr(test));
         }
     }
@@ -264,11 +264,16 @@ impl<'a> Visitor<'a> for Scope<'a> {
 
 /// Every name in some expressions.
 #[derive(Default)]
-struct Names<'a>(BTreeSet<&'a str>);
+struct Names<'a> {
+    read: BTreeSet<&'a str>,
+    bound: BTreeSet<&'a str>,
+}
 
 impl<'a> Visitor<'a> for Names<'a> {
     fn visit_expr(&mut self, expr: &'a Expr) {
-        self.0.extend(expr.as_name_expr().map(|name| name.id.as_str()));
+        if let Expr::Name(name) = expr {
+            if name.ctx == ExprContext::Load { &mut self.read } else { &mut self.bound }.insert(name.id.as_str());
+        }
         visitor::walk_expr(self, expr);
     }
 }

@@ -70,6 +70,8 @@ pub enum Rule {
     BranchesRaiseCells,
     UnforeseenWritesStick,
     StopsStick,
+    /// Only a shortcut: no label may differ without it.
+    GeneratorsRunOn,
 }
 
 impl Rules {

@@ -5,6 +5,7 @@ use super::registers::{frame_at_mut, register};
 use super::{GENERATOR, Vm};
 use crate::bytecode::{Dst, Src};
 use crate::error::Res;
+use crate::flow::Rule;
 use crate::ops::Cursor;
 use crate::value::Value;
 
@@ -68,30 +69,36 @@ impl Vm<'_> {
         Ok((items, has_ended))
     }
 
-    /// Yields `src` from the top frame without stopping, if that may run on. A generator resumes under the control label
-    /// that it stopped with, so that stays as it is.
+    /// Yields `src` from the top frame without stopping, if that may run on.
+    ///
+    /// A secret may decide whether it does. So this does to every label just what `Vm::advance` would, on stopping here
+    /// and on resuming. All that the taker has looked at is in the control label by now.
     #[inline(never)]
     pub(super) fn yield_and_go_on<const PLAIN: bool>(&mut self, here: Here, dst: Dst, src: Src) -> Option<()> {
         let (registers, mut labeller) = (frame_at_mut(&mut self.stack, here.base), self.monitor.labeller::<PLAIN>());
-        let item = src.read_in(registers, here.code);
-        let run_on = self.frames.last()?.run_on;
+        let (item, run_on) = (src.read_in(registers, here.code), self.frames.last()?.run_on);
         let goes_on = match run_on {
             RunOn::Never => false,
             RunOn::Numbers => matches!(item, Value::Int(..) | Value::Float(..)),
             RunOn::All => true,
-            // After a look at a more secret item, going on is a write that the position must owe for.
-            RunOn::Skipping(dull) => {
-                matches!(*item, Value::Bool(label, flag) if flag == dull && labeller.covers(labeller.control, label))
-            }
+            RunOn::Skipping(dull) => matches!(*item, Value::Bool(_, flag) if flag == dull),
         };
-        if !goes_on || labeller.is_watching() || self.yielded.len() >= MAX_YIELDED {
+        let is_barred = labeller.is_watching() || !labeller.rules.hold(Rule::GeneratorsRunOn);
+        let Value::Iter(via, ref generator) = self.drained else { return None };
+        if !goes_on || is_barred || self.yielded.len() >= MAX_YIELDED {
             return None;
         }
-        let label = labeller.steer(item.label(), labeller.control);
+
+        labeller.reshape(&generator.position, labeller.control);
+        let way = labeller.steer(via, labeller.control);
+        let label = labeller.join(item.label(), way);
         match run_on {
             RunOn::Skipping(_) => labeller.control = labeller.steered(label),
             _ => self.yielded.push_mut(Value::UNBOUND).fill(item.clone_under(label)),
         }
+
+        labeller.write(via, &generator.position);
+        labeller.control = labeller.steer(labeller.control, generator.position.label.get());
         register(registers, dst.register()).set(Value::NONE);
         self.budget.fuel -= 1;
         Some(())

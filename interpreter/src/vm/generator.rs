@@ -45,7 +45,10 @@ impl Vm<'_> {
     pub(super) fn next_stop(&mut self, generator: &Value, run_on: RunOn) -> Res<Option<Value>> {
         self.tick()?;
         let args = Args::of(std::slice::from_ref(generator));
-        with_generator(self, args, |generator, vm| generator.resume(vm, Value::NONE, run_on))
+        let outer = std::mem::replace(&mut self.drained, generator.clone());
+        let item = with_generator(self, args, |generator, vm| generator.resume(vm, Value::NONE, run_on));
+        self.drained = outer;
+        item
     }
 }
 

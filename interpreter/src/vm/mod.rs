@@ -92,6 +92,8 @@ pub struct Vm<'a> {
     pub result: Value,
     /// What generators have yielded without stopping, for whatever takes them all.
     pub yielded: Vec<Value>,
+    /// The innermost generator that may [run on](RunOn), as its taker holds it.
+    pub drained: Value,
     pub pairs: SparePairs,
     pub library_state: &'a mut LibraryState,
 }
