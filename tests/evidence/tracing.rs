@@ -1,5 +1,5 @@
-//! Labels that keep their history mean what plain ones do, and so do listed and packed ones, and those of a
-//! generator that runs on.
+//! Labels that keep their history mean what plain ones do, and so do listed and packed ones, and those that
+//! shortcuts give.
 
 use crate::cases::cases;
 use crate::host::Inputs;
@@ -84,26 +84,26 @@ fn tracing_changes_nothing_in_generated_programs() {
     });
 }
 
-fn running_on_and_stopping(program: &str, inputs: Inputs, settings: Settings) -> [Vec<String>; 2] {
-    [None, Some(Rule::GeneratorsRunOn)].map(|without| outcome(program, inputs, Settings { without, ..settings }))
+fn with_and_without_shortcuts(program: &str, inputs: Inputs, settings: Settings) -> [Vec<String>; 2] {
+    [None, Some(Rule::ShortcutsAreTaken)].map(|without| outcome(program, inputs, Settings { without, ..settings }))
 }
 
 #[test]
-fn a_generator_that_runs_on_leaves_the_labels_of_one_that_stops() {
+fn shortcuts_leave_the_labels_of_the_general_case() {
     on_big_stack(|| {
         for (name, text) in cases("attempts.txt").into_iter().chain(cases("harmless.txt")) {
             for n in [0, 3] {
                 let inputs = Inputs { pin: n, ann: n, bob: n, both: n, dial: n };
-                let [ran_on, stopped] = running_on_and_stopping(&text, inputs, Settings::standard());
-                assert_eq!(ran_on, stopped, "{name}, with inputs of {n}");
+                let [quick, general] = with_and_without_shortcuts(&text, inputs, Settings::standard());
+                assert_eq!(quick, general, "{name}, with inputs of {n}");
             }
         }
-        let ran = programs::runner("draining", programs::count()).run(&Programs(vec!["payee"]), |program| {
-            let [ran_on, stopped] =
-                running_on_and_stopping(&program.text, program.inputs[0], Settings::standard().brief());
+        let ran = programs::runner("shortcuts", programs::count()).run(&Programs(vec!["payee"]), |program| {
+            let [quick, general] =
+                with_and_without_shortcuts(&program.text, program.inputs[0], Settings::standard().brief());
             // The two pay different steps.
-            if ![&ran_on, &stopped].iter().any(|told| told.iter().any(|part| part.starts_with("Limit"))) {
-                prop_assert_eq!(ran_on, stopped);
+            if ![&quick, &general].iter().any(|told| told.iter().any(|part| part.starts_with("Limit"))) {
+                prop_assert_eq!(quick, general);
             }
             Ok(())
         });

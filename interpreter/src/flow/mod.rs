@@ -70,8 +70,8 @@ pub enum Rule {
     BranchesRaiseCells,
     UnforeseenWritesStick,
     StopsStick,
-    /// Only a shortcut: no label may differ without it.
-    GeneratorsRunOn,
+    /// For speed alone: no label may differ without it.
+    ShortcutsAreTaken,
 }
 
 impl Rules {
@@ -131,6 +131,11 @@ impl Monitor {
     #[inline(always)]
     pub fn gained_by_writes(&self) -> Label {
         if self.rules.hold(Rule::WritesJoinControl) { self.control } else { Label::CLEAN }
+    }
+
+    #[inline(always)]
+    pub fn takes_shortcuts(&self) -> bool {
+        self.rules.hold(Rule::ShortcutsAreTaken)
     }
 
     /// Makes `label` stick, for a reason labelled `why`.

@@ -178,7 +178,7 @@ impl Vm<'_> {
     /// of the way to them, which has been looked at. It must not run the plan's code.
     #[inline(always)]
     pub fn skim(&mut self, cursor: &mut Cursor, mut take: impl FnMut(&mut Self, &Value) -> Option<()>) -> Res<()> {
-        let Value::List(via, list) = &cursor.source else { return Ok(()) };
+        let (Value::List(via, list), true) = (&cursor.source, self.monitor.takes_shortcuts()) else { return Ok(()) };
         self.open_shape(*via, &list.shape);
         let items = list.items();
         let taken = items.iter().skip(cursor.position as usize).map_while(|item| take(self, item)).count();

@@ -132,6 +132,7 @@ impl Vm<'_> {
         for part in here.operands(parts) {
             let part = part.read_in(registers, here.code);
             match *part {
+                _ if !labeller.takes_shortcuts() => return self.concat_generally(here, dst, parts),
                 Value::Str(_, ref short) if short.len() <= 64 => text.push_str(short),
                 Value::Int(_, number) => text.push_str(itoa::Buffer::new().format(number)),
                 _ => return self.concat_generally(here, dst, parts),

@@ -93,7 +93,7 @@ impl Vm<'_> {
                 macro_rules! attempt {
                     ($case:ident($($argument:expr),*)) => {{
                         cold_path();
-                        if labeller!().$case(registers, code, $($argument),*).is_some() {
+                        if self.monitor.takes_shortcuts() && labeller!().$case(registers, code, $($argument),*).is_some() {
                             continue;
                         }
                     }};
@@ -181,6 +181,7 @@ impl Vm<'_> {
                     ($call:expr) => {{
                         cold_path();
                         if self.budget.fuel > 0
+                            && self.monitor.takes_shortcuts()
                             && labeller!().call_quickly(registers, code, &mut self.texts, $call).is_some()
                         {
                             self.budget.fuel -= 1;
@@ -259,7 +260,10 @@ impl Vm<'_> {
                             self.work(bytes / 16)?;
                             borrow_registers!();
                         }
-                        attempt!(compare(op, dst, left, right))
+                        cold_path();
+                        if labeller!().compare(registers, code, op, dst, left, right).is_some() {
+                            continue;
+                        }
                     }
                     Op::GetItem { dst, container, key } => match (read!(container), read!(key)) {
                         (Value::List(via, list), &Value::Int(picker, index)) => {
@@ -311,7 +315,7 @@ impl Vm<'_> {
                     Op::Concat { dst, parts } => finish!(self.concat::<PLAIN>(here, dst, parts)?),
                     Op::Build { kind, dst, items } => finish!(self.build(here, kind, dst, items)?),
                     Op::Accumulate { into, item, value } => {
-                        let added = match registers.get(into as usize) {
+                        let added = match registers.get(into as usize).filter(|_| self.monitor.takes_shortcuts()) {
                             Some(Value::List(_, list)) => {
                                 list.push(read!(item));
                                 continue;
@@ -360,6 +364,7 @@ impl Vm<'_> {
                     Op::ForNext { dst, state, body } => {
                         self.budget.fuel -= 1;
                         if self.budget.fuel >= 0
+                            && self.monitor.takes_shortcuts()
                             && let Some(goes_on) = labeller!().take_turn(registers, dst, state, &mut self.pairs, false)
                         {
                             if goes_on {

@@ -5,7 +5,6 @@ use super::registers::{frame_at_mut, register};
 use super::{GENERATOR, Vm};
 use crate::bytecode::{Dst, Src};
 use crate::error::Res;
-use crate::flow::Rule;
 use crate::ops::Cursor;
 use crate::value::Value;
 
@@ -83,7 +82,7 @@ impl Vm<'_> {
             RunOn::All => true,
             RunOn::Skipping(dull) => matches!(*item, Value::Bool(_, flag) if flag == dull),
         };
-        let is_barred = labeller.is_watching() || !labeller.rules.hold(Rule::GeneratorsRunOn);
+        let is_barred = labeller.is_watching() || !labeller.takes_shortcuts();
         let Value::Iter(via, ref generator) = self.drained else { return None };
         if !goes_on || is_barred || self.yielded.len() >= MAX_YIELDED {
             return None;

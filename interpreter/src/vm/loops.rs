@@ -126,7 +126,7 @@ impl Vm<'_> {
                 let item = self.decide(here.code, |vm| vm.next_of_iterator(&iterator))?;
                 return Ok(item.map(|item| self.write(here, dst, item)).is_some());
             }
-            _ if self.budget.fuel < 0 => None,
+            _ if self.budget.fuel < 0 || !labeller.takes_shortcuts() => None,
             Value::List(via, list) => Some(labeller.read(*via, &list.shape)),
             Value::Dict(via, table) | Value::Set(via, table) => Some(labeller.read(*via, &table.shape)),
             Value::Int(through, _) | Value::Tuple(through, _) | Value::Str(through, _) => Some(*through),
