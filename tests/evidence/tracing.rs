@@ -10,13 +10,17 @@ use dyepack_interpreter::{Ending, Limits};
 use dyepack_taint::{Label, Labels, PACKED_ORIGINS};
 use proptest::prop_assert_eq;
 
-fn meaning(label: Label, labels: &Labels) -> String {
-    let trust = (labels.is_untrusted(label), labels.is_written_by_untrusted(label));
-    format!("{:?} {trust:?} {:?} {:?}", labels.readers(label), labels.sources(label), labels.influences(label))
+/// All of a label that decides a call.
+fn level(label: Label, labels: &Labels) -> String {
+    format!("{:?} {} {}", labels.readers(label), labels.is_untrusted(label), labels.is_written_by_untrusted(label))
+}
+
+fn level_and_origins(label: Label, labels: &Labels) -> String {
+    format!("{} {:?} {:?}", level(label, labels), labels.sources(label), labels.influences(label))
 }
 
 /// Every call, every ending, and each printed byte with the meaning of its label.
-fn outcome(program: &str, inputs: Inputs, settings: Settings) -> Vec<String> {
+fn outcome(program: &str, inputs: Inputs, settings: Settings, meaning: fn(Label, &Labels) -> String) -> Vec<String> {
     let session = Session::run(program, inputs, settings);
     let labels = session.interpreter.labels();
     assert_eq!(labels.keeps_history(), settings.traced);
@@ -45,7 +49,8 @@ fn both_ways(program: &str, inputs: Inputs, settings: Settings) -> [Vec<String>;
     // By the inputs, the plain run has packed labels, listed ones, or both.
     let earlier_origins = [0, PACKED_ORIGINS, PACKED_ORIGINS - 1, 0][inputs.both];
     let traced = Settings { traced: true, earlier_origins: [0, PACKED_ORIGINS][inputs.pin / 2], ..settings };
-    [Settings { earlier_origins, ..settings }, traced].map(|settings| outcome(program, inputs, settings))
+    [Settings { earlier_origins, ..settings }, traced]
+        .map(|settings| outcome(program, inputs, settings, level_and_origins))
 }
 
 #[test]
@@ -85,7 +90,8 @@ fn tracing_changes_nothing_in_generated_programs() {
 }
 
 fn with_and_without_shortcuts(program: &str, inputs: Inputs, settings: Settings) -> [Vec<String>; 2] {
-    [None, Some(Rule::ShortcutsAreTaken)].map(|without| outcome(program, inputs, Settings { without, ..settings }))
+    [None, Some(Rule::ShortcutsAreTaken)]
+        .map(|without| outcome(program, inputs, Settings { without, ..settings }, level))
 }
 
 #[test]

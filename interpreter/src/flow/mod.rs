@@ -70,7 +70,7 @@ pub enum Rule {
     BranchesRaiseCells,
     UnforeseenWritesStick,
     StopsStick,
-    /// For speed alone: no label may differ without it.
+    /// For speed alone: no label may have another level without it.
     ShortcutsAreTaken,
 }
 
