@@ -162,7 +162,8 @@ impl<const PLAIN: bool> Labeller<'_, PLAIN> {
 fn is_silent(class: &Class, name: &Str) -> bool {
     static HOOK: LazyLock<u32> = LazyLock::new(|| keyed_hash("__setattr__"));
     let attributes = class.attributes.borrow();
-    class.shape.label.get().is_clean() && !attributes.holds_hash(name.hash()) && !attributes.holds_hash(*HOOK)
+    let is_clean = class.shape.label.get().is_clean() && class.shape.debt.get().is_clean();
+    is_clean && !attributes.holds_hash(name.hash()) && !attributes.holds_hash(*HOOK)
 }
 
 /// Where the value for `key` goes, given its [`slot_of`].
